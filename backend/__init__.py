@@ -1,0 +1,1 @@
+"""The site: storage, accounts, the job queue, the API and the commands."""

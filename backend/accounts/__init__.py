@@ -1,0 +1,1 @@
+"""Who may use the site: invitations, logins and API tokens."""

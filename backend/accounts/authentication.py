@@ -1,0 +1,43 @@
+"""Recognising the holder of a token, or of a session on a socket."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+from rest_framework import authentication
+from rest_framework.exceptions import AuthenticationFailed
+
+from backend.accounts.models import ApiToken, digest_of
+
+
+def _token_holder(secret: str) -> User | None:
+    token = (
+        ApiToken.objects.filter(digest=digest_of(secret), user__is_active=True)
+        .select_related("user")
+        .first()
+    )
+    return token.user if token else None
+
+
+class TokenAuthentication(authentication.TokenAuthentication):
+    def authenticate_credentials(self, key: str) -> tuple[User, None]:
+        if user := _token_holder(key):
+            return user, None
+        raise AuthenticationFailed("This token is unknown or has been revoked.")
+
+
+def member(request: HttpRequest) -> User:
+    """The user of a request that has passed the login check."""
+    assert isinstance(request.user, User)
+    return request.user
+
+
+def may_connect(scope: dict[str, Any]) -> bool:
+    """Whether a socket comes with a token, or with a session from one of our own pages."""
+    headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
+    scheme, _, secret = headers.get(b"authorization", "").partition(" ")
+    if scheme.lower() == "token":
+        return _token_holder(secret.strip()) is not None
+    same_origin = urlsplit(headers.get(b"origin", "")).netloc == headers.get(b"host")
+    return same_origin and bool(scope["user"].is_authenticated)

@@ -1,0 +1,54 @@
+"""What uvicorn serves: static files, sockets, and Django for the rest."""
+
+from importlib.resources import files
+from typing import Any
+
+from channels.auth import AuthMiddlewareStack
+from channels.routing import URLRouter
+from django.conf import settings
+from django.core.asgi import get_asgi_application
+from django.urls import path
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.responses import Response
+from starlette.routing import Mount, Router
+from starlette.staticfiles import StaticFiles
+from starlette.types import Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from backend.experiments.stream import ExperimentConsumer
+
+
+class _FreshFiles(StaticFiles):
+    """Browsers keep these files, but check them, so an upgrade never runs an old script."""
+
+    def file_response(self, *args: Any, **kwargs: Any) -> Response:
+        response = super().file_response(*args, **kwargs)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
+
+
+# Django and Starlette describe the same ASGI interface with different types.
+_django: Any = get_asgi_application()
+_refuse: Any = WebSocketClose()
+_site = RequestBodyLimitMiddleware(_django, settings.MAX_UPLOAD_BYTES)
+_plotly = _FreshFiles(directory=str(files("plotly") / "package_data"))
+_http = Router(
+    [
+        Mount("/static/plotly", _plotly),
+        Mount("/static", _FreshFiles(directory=settings.FRONTEND / "static")),
+    ],
+    redirect_slashes=False,
+    default=_site,
+)
+_sockets = AuthMiddlewareStack(
+    URLRouter(
+        [
+            path("ws/experiments/<int:pk>/", ExperimentConsumer.as_asgi()),
+            path("<path:_>", _refuse),
+        ]
+    )
+)
+
+
+async def application(scope: Scope, receive: Receive, send: Send) -> None:
+    await (_sockets if scope["type"] == "websocket" else _http)(scope, receive, send)

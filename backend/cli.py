@@ -1,0 +1,28 @@
+"""The entry point of every command."""
+
+import os
+import sys
+
+_COMMANDS = {
+    "serve": "Run the site and its workers.",
+    "token": "Print an API token for a user.",
+    "prepare": "Build a setup's cortex and fit its decoders.",
+    "addsetup": "Define a setup of your own.",
+    "simulate": "Turn LED patterns into activity maps.",
+    "decode": "Turn target maps into LED patterns.",
+    "convert": "Read a file as the upload form does.",
+    "changepassword": "Set a user's password.",
+}
+
+
+def main() -> None:
+    if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
+        print("usage: optoscribe COMMAND [--help]\n")
+        print("\n".join(f"  {name:<16}{purpose}" for name, purpose in _COMMANDS.items()))
+        return
+    os.environ["DJANGO_SETTINGS_MODULE"] = "backend.settings"
+    # PyTorch's threads otherwise spin while idle, on the cores that the engine needs.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["optoscribe", *sys.argv[1:]])

@@ -1,0 +1,1 @@
+"""Experiments: patterns, their verification, and the stream of results."""

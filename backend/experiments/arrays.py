@@ -1,0 +1,48 @@
+"""An experiment's arrays, for download. What has not been computed yet is NaN."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from backend import responses
+from backend.experiments.models import DECODED, Experiment, Recording
+
+
+def _targets_hz(experiment: Experiment) -> np.ndarray:
+    return np.array([entry.target.array("rates_hz") for entry in experiment.entries.all()])
+
+
+def _patterns(experiment: Experiment) -> np.ndarray:
+    missing = np.full(experiment.setup.spec.leds.shape, np.nan, np.float32)
+    entries = experiment.entries.select_related("pattern")
+    return np.array(
+        [entry.pattern.array("pattern") if entry.pattern else missing for entry in entries]
+    )
+
+
+def _rates_hz(experiment: Experiment) -> np.ndarray:
+    shape = (experiment.entries.count(), experiment.trials, *experiment.setup.spec.grid.shape)
+    rates_hz = np.full(shape, np.nan, np.float32)
+    trials = Recording.objects.filter(entry__experiment=experiment, condition=DECODED)
+    for recording in trials.select_related("entry"):
+        rates_hz[recording.entry.index, recording.number] = recording.array("rates_hz")[0]
+    return rates_hz
+
+
+ARRAYS: dict[str, Callable[[Experiment], np.ndarray]] = {
+    "targets_hz": _targets_hz,
+    "patterns": _patterns,
+    "rates_hz": _rates_hz,
+}
+
+
+def gallery_panels(experiment: Experiment) -> list[np.ndarray]:
+    """The first target, its pattern, and the mean map of up to five trials, as pictures."""
+    entry = experiment.entries.all()[0]
+    target_hz = entry.target.array("rates_hz")
+    trials = [
+        r.array("rates_hz")[0] for r in entry.recordings.filter(condition=DECODED, number__lt=5)
+    ]
+    target, evoked = responses.paint_rates([target_hz, np.mean(trials or [0 * target_hz], 0)])
+    pattern = entry.pattern.array("pattern") if entry.pattern else 0 * target_hz
+    return [target, (255 * pattern).astype(np.uint8), evoked]

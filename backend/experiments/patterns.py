@@ -1,0 +1,38 @@
+"""Decoding targets, once each."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import numpy as np
+from django.db import IntegrityError, transaction
+
+from backend.experiments.models import Pattern
+from backend.setups import runtime
+from backend.setups.models import Decoder
+from backend.stored import new_file
+from backend.targets.models import Target
+
+_BATCH = 8
+
+
+def patterns_for(
+    targets: Sequence[Target], decoder: Decoder, progress: Callable[[float], None] = lambda _: None
+) -> list[Pattern]:
+    stored = decoder.patterns.filter(target__in=targets)
+    known = set(stored.values_list("target", flat=True))
+    missing = [target for target in targets if target.pk not in known]
+    for start in range(0, len(missing), _BATCH):
+        progress(start / len(missing))
+        batch, opened = missing[start : start + _BATCH], runtime.decoder(decoder)
+        patterns = opened.decode(np.array([target.array("rates_hz") for target in batch]))
+        for target, pattern in zip(batch, patterns, strict=True):
+            light = opened.setup.light_used(pattern)
+            # If a preview and a worker decode at once, the first to finish stands.
+            with (
+                suppress(IntegrityError),
+                new_file("patterns", pattern=pattern) as file,
+                transaction.atomic(),
+            ):
+                Pattern.objects.create(target=target, decoder=decoder, light=light, file=file)
+    by_target = {pattern.target_id: pattern for pattern in stored}
+    return [by_target[target.pk] for target in targets]

@@ -1,0 +1,60 @@
+"""An experiment's scores, as its recordings come in."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from backend.experiments.models import DECODED, Entry
+from backend.setups import runtime
+from backend.setups.models import Setup
+from decoder.scores import Tally, score_trials
+
+
+class Scoreboard:
+    def __init__(self, setup: Setup, entries: list[Entry]) -> None:
+        self._model = runtime.model(setup)
+        self._mean_map_hz = runtime.reference(setup).mean_map_hz
+        self.targets_hz = [entry.target.array("rates_hz") for entry in entries]
+        self._tallies: dict[str, Tally] = defaultdict(Tally)
+        self._light: dict[str, dict[int, dict[str, float]]] = defaultdict(dict)
+        self._summaries: dict[str, dict[str, Any]] = {}
+        self._engines: dict[str, str] = {}
+
+    def add(
+        self, index: int, condition: str, engine: str, pattern: np.ndarray, rates_hz: np.ndarray
+    ) -> dict[str, Any]:
+        """Count a recording, and return its `scores` and `target_scores`."""
+        target_hz, tally, light = (
+            self.targets_hz[index],
+            self._tallies[condition],
+            self._light[condition],
+        )
+        scores = score_trials(target_hz, rates_hz, self._model.spec.grid, self._mean_map_hz)
+        tally.add(index, target_hz, rates_hz, scores)
+        if index not in light:
+            light[index] = self._model.light_used(pattern)
+        self._engines[condition] = engine
+        self._summaries.pop(condition, None)
+        return {
+            "scores": {name: float(values.mean()) for name, values in scores.items()},
+            "target_scores": {**tally.of_target(index), "light": light[index], "engine": engine},
+        }
+
+    def _summary(self, condition: str) -> dict[str, Any]:
+        if condition not in self._summaries:
+            lights = list(self._light[condition].values())
+            light = {
+                name: (max if name.startswith("peak") else np.mean)([each[name] for each in lights])
+                for name in lights[0]
+            }
+            self._summaries[condition] = {
+                **self._tallies[condition].summary(),
+                "light": light,
+                "engine": self._engines[condition],
+            }
+        return self._summaries[condition]
+
+    def summary(self) -> dict[str, Any]:
+        controls = {name: self._summary(name) for name in self._tallies if name != DECODED}
+        return {**self._summary(DECODED), "controls": controls}

@@ -1,0 +1,156 @@
+"""The job that checks an experiment's patterns in an engine. It resumes where it stopped."""
+
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from backend.experiments.models import DECODED, Entry, Experiment, Recording
+from backend.experiments.patterns import patterns_for
+from backend.experiments.scoreboard import Scoreboard
+from backend.jobs.lease import Lease
+from backend.jobs.models import Status
+from backend.setups import runtime
+from backend.setups.models import Decoder, Setup
+from backend.stored import new_file
+from simulation.engines.registry import DEFAULT_ENGINE
+from simulation.errors import EngineError
+from simulation.trials import Trial
+
+
+@dataclass(frozen=True, eq=False)
+class _Batch:
+    """The trials that become one recording."""
+
+    entry: Entry
+    condition: str
+    pattern: np.ndarray
+    numbers: range
+
+    @property
+    def key(self) -> tuple[int, str, int]:
+        return self.entry.pk, self.condition, self.numbers.start
+
+
+def _await_decoder(setup: Setup, kind: str) -> Decoder:
+    if decoder := setup.find_decoder(kind):
+        return decoder
+    if setup.job and setup.job.status == Status.FAILED:
+        raise EngineError(f"Setup {setup.name} could not be prepared. {setup.job.error}")
+    raise runtime.not_ready(setup, f"the {kind} decoder")
+
+
+class _Verification:
+    def __init__(self, experiment: Experiment, lease: Lease) -> None:
+        self.experiment, self.lease, self.setup = experiment, lease, experiment.setup
+        self.proportional = _await_decoder(self.setup, "proportional")
+        self.decoder = experiment.decoder or _await_decoder(self.setup, experiment.decoder_kind)
+        self.entries = list(experiment.entries.select_related("target"))
+        self.board = Scoreboard(self.setup, self.entries)
+        self.stored: set[tuple[int, str, int]] = set()
+        self.progress = 0.0
+
+    def decode(self) -> list[np.ndarray]:
+        targets = [entry.target for entry in self.entries]
+        patterns = patterns_for(
+            targets, self.decoder, lambda done: self.lease.report(f"Decoding, {done:.0%}", 0)
+        )
+        with self.lease.committing("Starting the engine", 0):
+            Experiment.objects.filter(pk=self.experiment.pk).update(decoder=self.decoder)
+            for entry, pattern in zip(self.entries, patterns, strict=True):
+                entry.pattern = pattern
+            Entry.objects.bulk_update(self.entries, ["pattern"])
+        return [pattern.array("pattern") for pattern in patterns]
+
+    def recall(self, patterns: list[np.ndarray]) -> None:
+        """Count what an earlier attempt stored."""
+        earlier = Recording.objects.filter(entry__experiment=self.experiment).select_related(
+            "entry"
+        )
+        for recording in earlier.order_by("pk"):
+            index, condition = recording.entry.index, recording.condition
+            pattern = patterns[index] if condition == DECODED else recording.array("pattern")
+            self.board.add(index, condition, recording.engine, pattern, recording.array("rates_hz"))
+            self.stored.add((recording.entry_id, condition, recording.number))
+
+    def plan(self, patterns: list[np.ndarray]) -> list[_Batch]:
+        numbers = range(self.experiment.trials)
+        batches = [
+            _Batch(entry, DECODED, patterns[entry.index], range(number, number + 1))
+            for entry in self.entries
+            for number in numbers
+        ]
+        for entry in self.entries if self.experiment.controls else ():
+            pattern = runtime.decoder(self.proportional).decode(self.board.targets_hz[entry.index])
+            batches.append(_Batch(entry, "proportional", pattern, numbers))
+            if entry.target.has_pattern:
+                batches.append(_Batch(entry, "replay", entry.target.array("pattern"), numbers))
+        return batches
+
+    def store(self, batch: _Batch, engine: str, stage: str, **arrays: Any) -> None:
+        scored = self.board.add(
+            batch.entry.index, batch.condition, engine, batch.pattern, arrays["rates_hz"]
+        )
+        summary = self.board.summary()
+        if batch.condition != DECODED:
+            arrays["pattern"] = batch.pattern
+        folder = f"experiments/{self.experiment.pk}"
+        with new_file(folder, **arrays) as file, self.lease.committing(stage, self.progress):
+            Recording.objects.create(
+                entry=batch.entry,
+                condition=batch.condition,
+                number=batch.numbers.start,
+                engine=engine,
+                file=file,
+                **scored,
+            )
+            Experiment.objects.filter(pk=self.experiment.pk).update(scores=summary)
+
+    def simulate(self, batches: list[_Batch]) -> None:
+        experiment, model = self.experiment, runtime.model(self.setup)
+        left = [batch for batch in batches if batch.key not in self.stored]
+        total = sum(len(batch.numbers) for batch in batches)
+        done, main = (
+            total - sum(len(batch.numbers) for batch in left),
+            len(self.entries) * experiment.trials,
+        )
+        trials = (
+            Trial(b.pattern, experiment.seed, number, "verification")
+            for b in left
+            for number in b.numbers
+        )
+        engine = runtime.engine(self.setup, experiment.engine)
+        with closing(engine.run(trials, check=self.lease.check)) as results:
+            for batch in left:
+                maps = []
+                for spikes in islice(results, len(batch.numbers)):
+                    maps.append(model.activity_map(spikes.cell))
+                    done += 1
+                    self.progress = done / total
+                    stage = f"Trial {done} of {main}" if done <= main else "Simulating the controls"
+                extra = {}
+                if batch.condition == DECODED:
+                    extra = {"spike_cell": spikes.cell, "spike_step": spikes.step.astype(np.uint16)}
+                self.store(batch, experiment.engine, stage, rates_hz=np.array(maps), **extra)
+
+    def add_cached_controls(self) -> None:
+        self.progress = 1.0
+        for entry in self.entries:
+            for condition, recorded in (
+                runtime.reference(self.setup).controls(self.board.targets_hz[entry.index]).items()
+            ):
+                batch = _Batch(entry, condition, recorded.pattern, range(len(recorded.evoked_hz)))
+                if batch.key not in self.stored:
+                    self.store(
+                        batch, DEFAULT_ENGINE, "Scoring the controls", rates_hz=recorded.evoked_hz
+                    )
+
+
+def verify_job(lease: Lease) -> None:
+    verification = _Verification(Experiment.objects.get(job=lease.job_id), lease)
+    patterns = verification.decode()
+    verification.recall(patterns)
+    verification.simulate(verification.plan(patterns))
+    verification.add_cached_controls()

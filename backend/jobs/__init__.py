@@ -1,0 +1,1 @@
+"""The durable queue, its workers, and the command that runs them with the site."""

@@ -1,0 +1,76 @@
+import os
+import signal
+import socket
+from typing import Any
+
+import uvicorn
+from django.conf import settings
+from django.core.management import CommandError, CommandParser
+
+from backend.accounts.views import invite_first_administrator
+from backend.commands import StoreCommand
+from backend.jobs.supervisor import Supervisor
+from backend.setups import runtime
+from backend.setups.models import DEFAULT_SETUP, Setup
+from backend.setups.preparation import ensure_preparing
+
+_EVERY_ADDRESS = ("0.0.0.0", "::")  # noqa: S104
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, OverflowError) as error:
+        raise CommandError(
+            f"Cannot listen on {host}, port {port}: {error}. Try another --port."
+        ) from error
+    # Connections inherit this. Without it, each answer on a kept-alive connection waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+class Command(StoreCommand):
+    help = "Run the site and its workers until Ctrl-C."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
+        parser.add_argument(
+            "--port",
+            type=int,
+            default=os.environ.get("PORT") or 8000,
+            help="default: $PORT or 8000",
+        )
+        parser.add_argument(
+            "--setup", default=DEFAULT_SETUP, help="the setup to prepare in the background"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        listener = _listen(options["host"], options["port"])
+        host = socket.gethostname() if options["host"] in _EVERY_ADDRESS else options["host"]
+        host = f"[{host}]" if ":" in host else host
+        settings.ALLOWED_HOSTS.append(host)
+        site = f"http://{host}:{listener.getsockname()[1]}"
+        ensure_preparing(Setup.named(options["setup"]))
+
+        config = uvicorn.Config(
+            "backend.asgi:application",
+            lifespan="off",
+            log_level="warning",
+            timeout_graceful_shutdown=3,
+        )
+        config.load()
+        server = uvicorn.Server(config)
+        # Uvicorn raises a signal again once it has shut down. That must not skip our own clean-up.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: setattr(server, "should_exit", True))
+        with Supervisor():
+            self.stdout.write(f"Optoscribe is at {site}/ and keeps its data in {settings.HOME}")
+            if link := invite_first_administrator():
+                self.stdout.write(
+                    f"Create the administrator at this one-time link:\n\n  {site}{link}\n"
+                )
+            self.stdout.write("Ctrl-C stops it. Unfinished jobs resume at the next start.")
+            self.stdout.flush()
+            runtime.preload_in_background()
+            server.run([listener])

@@ -1,0 +1,52 @@
+from typing import Any
+
+from django.db import models
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+UNFINISHED = (Status.QUEUED, Status.RUNNING)
+
+
+class JobQuerySet(models.QuerySet["Job"]):
+    def change(self, **fields: Any) -> int:
+        """Update, in a way that the sockets' watcher notices."""
+        return self.update(revision=models.F("revision") + 1, **fields)
+
+
+class Job(models.Model):
+    """The state of one piece of queued work. The queue itself only says when to look at it."""
+
+    kind = models.CharField(max_length=20)
+    lane = models.CharField(max_length=32)
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
+    stage = models.CharField(max_length=200, blank=True)
+    progress = models.FloatField(default=0)
+    remaining_s = models.FloatField(null=True)
+    error = models.TextField(blank=True)
+    revision = models.PositiveIntegerField(default=0)
+    #: The worker that holds the job. Nobody else may write its results.
+    worker = models.CharField(max_length=64, blank=True)
+    heartbeat = models.DateTimeField(null=True)
+    crashes = models.PositiveSmallIntegerField(default=0)
+
+    objects = JobQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.pk}"
+
+    @property
+    def finished(self) -> bool:
+        return self.status not in UNFINISHED
+
+    def cancel(self) -> None:
+        Job.objects.filter(pk=self.pk, status__in=UNFINISHED).change(
+            status=Status.CANCELLED, stage="", remaining_s=None
+        )
+        self.refresh_from_db()

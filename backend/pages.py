@@ -1,0 +1,79 @@
+"""The pages. Their scripts do everything through the API."""
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from backend.accounts.authentication import member
+from backend.experiments.models import Experiment
+from backend.experiments.submission import MAX_TRIALS
+from backend.responses import RATE_COLOURS
+from backend.setups.models import DEFAULT_SETUP, Setup
+from backend.targets.readers import READERS
+from backend.targets.uploads import DEFAULT_PEAK_HZ
+from simulation.engines.registry import available_engines
+from simulation.maps import COLUMN_SIGMA_UM
+from simulation.prosthesis.light import WAVELENGTH_NM
+from simulation.spec import LIGHTABLE, NUMBERS, PRESETS
+
+_GALLERY_PAGE = 24
+
+
+def _setup_names() -> list[str]:
+    """Those in use, oldest first, then the presets that are there to be prepared."""
+    return list(
+        dict.fromkeys(
+            [*Setup.objects.order_by("pk").values_list("name", flat=True), DEFAULT_SETUP, "thesis"]
+        )
+    )
+
+
+def workbench(request: HttpRequest, pk: int | None = None) -> HttpResponse:
+    experiment = None if pk is None else get_object_or_404(Experiment, pk=pk)
+    names, user = _setup_names(), member(request)
+    wanted = experiment.setup.name if experiment else request.GET.get("setup")
+    start = {
+        "setup": wanted if wanted in names else names[0],
+        "experiment": pk,
+        "user": user.username,
+        "administrator": user.is_superuser,
+        "rate_colours": RATE_COLOURS,
+    }
+    context = {
+        "start": start,
+        "experiment": experiment,
+        "setups": names,
+        "engines": available_engines(),
+        "endings": ",".join(READERS),
+        "default_peak_hz": DEFAULT_PEAK_HZ,
+        "max_trials": MAX_TRIALS,
+        "sigma_um": COLUMN_SIGMA_UM,
+        "wavelength_nm": WAVELENGTH_NM,
+    }
+    return render(request, "workbench.html", context)
+
+
+def gallery(request: HttpRequest) -> HttpResponse:
+    experiments = Experiment.objects.select_related("job", "setup", "owner").order_by("-pk")
+    page = Paginator(experiments, _GALLERY_PAGE).get_page(request.GET.get("page"))
+    return render(request, "gallery.html", {"page": page})
+
+
+def setups(request: HttpRequest) -> HttpResponse:
+    small = PRESETS[DEFAULT_SETUP]
+    numbers = [
+        {
+            "name": name,
+            "label": label,
+            "value": f"{getattr(small, name):g}",
+            "low": low,
+            "high": high,
+            "step": 1 if isinstance(getattr(small, name), int) else "any",
+        }
+        for name, (label, low, high) in NUMBERS.items()
+    ]
+    return render(
+        request,
+        "setups.html",
+        {"names": _setup_names(), "numbers": numbers, "lightable": LIGHTABLE},
+    )

@@ -1,0 +1,1 @@
+"""Setups, and the datasets and decoders that belong to them."""

@@ -1,0 +1,83 @@
+from typing import Any
+
+from django.db import transaction
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from backend.jobs.api import JobSerializer
+from backend.requests import uploaded_path, validated
+from backend.setups.custom import create_setup
+from backend.setups.models import Dataset, Decoder, Setup
+from backend.setups.preparation import ensure_preparing, is_prepared
+from simulation.errors import InputError
+
+
+class DatasetSerializer(serializers.ModelSerializer[Dataset]):
+    class Meta:
+        model = Dataset
+        fields = ("id", "name", "pairs", "created")
+
+
+class DecoderSerializer(serializers.ModelSerializer[Decoder]):
+    class Meta:
+        model = Decoder
+        fields = ("id", "kind", "name", "settings", "datasets", "created")
+
+
+class SetupSerializer(serializers.ModelSerializer[Setup]):
+    prepared = serializers.SerializerMethodField()
+    preparation = JobSerializer(source="job")
+    decoders = DecoderSerializer(many=True)
+    datasets = DatasetSerializer(many=True)
+
+    class Meta:
+        model = Setup
+        fields = (
+            *("name", "settings", "has_own_light", "fingerprint", "has_samples"),
+            *("prepared", "preparation", "decoders", "datasets"),
+        )
+
+    def get_prepared(self, setup: Setup) -> bool:
+        return is_prepared(setup)
+
+
+class NewSetupSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    settings = serializers.JSONField(default=dict)
+    light_table = serializers.FileField(required=False)
+
+    def validate_settings(self, value: Any) -> Any:
+        if not isinstance(value, dict):
+            raise serializers.ValidationError("Give an object of settings.")
+        return value
+
+
+class SetupViewSet(
+    mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet[Setup]
+):
+    queryset = Setup.objects.order_by("pk")
+    serializer_class = SetupSerializer
+    lookup_field = "name"
+
+    def get_object(self) -> Setup:
+        try:
+            return Setup.named(self.kwargs["name"])
+        except InputError as error:
+            raise NotFound(str(error)) from error
+
+    def create(self, request: Request) -> Response:
+        values = validated(NewSetupSerializer, request.data)
+        table = uploaded_path(values["light_table"]) if "light_table" in values else None
+        with transaction.atomic():
+            setup = create_setup(values["name"], values["settings"], table)
+            ensure_preparing(setup)
+        return Response(SetupSerializer(setup).data, status=201)
+
+    @action(detail=True, methods=["post"])
+    def prepare(self, request: Request, name: str) -> Response:
+        setup = self.get_object()
+        ensure_preparing(setup)
+        return Response(SetupSerializer(setup).data, status=202)

@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from django.core.management import CommandParser
+
+from backend.commands import Progress, StoreCommand, output_file
+from backend.setups import runtime
+from backend.setups.models import DEFAULT_SETUP, Setup
+from backend.setups.preparation import prepared_decoder
+from backend.targets.readers import read_array
+
+
+class Command(StoreCommand):
+    help = "Write the LED pattern for one target map, or the patterns for a stack."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("targets", type=Path, help=".npy in Hz, on the setup's grid")
+        parser.add_argument("--setup", default=DEFAULT_SETUP)
+        parser.add_argument(
+            "--decoder",
+            default="optimised",
+            help="optimised, proportional, or a stored decoder's name or id",
+        )
+        parser.add_argument("--out", type=Path, required=True, help="the .npy to write")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        setup = Setup.named(options["setup"])
+        targets_hz = setup.spec.check_targets(read_array(options["targets"]))
+        with output_file(options["out"]) as file:
+            decoder = prepared_decoder(setup, options["decoder"], Progress())
+            np.save(file, runtime.decoder(decoder).decode(targets_hz))

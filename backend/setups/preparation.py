@@ -1,0 +1,137 @@
+"""Preparing a setup, step by step. The site and the commands share this, and skip what is done."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from django.conf import settings
+from django.db import transaction
+
+from backend import home
+from backend.jobs import queue
+from backend.jobs.lease import Lease
+from backend.setups import steps
+from backend.setups.models import Decoder, Setup
+from decoder import schedule
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    label: str
+    #: About how many seconds it takes for `small` on two cores. It only weights the progress bar.
+    cost: float
+    is_done: Callable[[], bool]
+    run: Callable[[steps.Progress], None]
+
+
+def _rounds(
+    setup: Setup, rounds: tuple[schedule.Round, ...], first: int, name: str
+) -> Iterator[Step]:
+    for round_ in rounds[first:]:
+        dataset = steps.dataset_name(round_)
+        label = f"Fitting the optimised decoder, round {round_.number + 1} of {len(rounds)}"
+        yield Step(
+            dataset,
+            f"{label}: simulating",
+            round_.chunks * (3.2 if round_.number else 2.3),
+            setup.datasets.filter(name=dataset).exists,
+            partial(steps.simulate_round, setup, round_),
+        )
+        is_last = round_ == rounds[-1]
+        yield Step(
+            f"{dataset}-training",
+            f"{label}: training",
+            0.07 * round_.epochs * sum(r.chunks for r in rounds[: round_.number + 1]),
+            setup.decoders.filter(name=name).exists
+            if is_last
+            else steps.checkpoint(setup, round_.number).exists,
+            partial(
+                steps.train_round, setup, rounds[: round_.number + 1], name if is_last else None
+            ),
+        )
+
+
+def plan(setup: Setup, *, full: bool = False) -> list[Step]:
+    row = Setup.objects.filter(pk=setup.pk)
+    return [
+        Step(
+            "cortex",
+            "Building the cortex",
+            12,
+            row.exclude(fingerprint="").exists,
+            partial(steps.build, setup),
+        ),
+        Step(
+            "samples",
+            "Computing sample targets",
+            5,
+            row.filter(has_samples=True).exists,
+            partial(steps.add_samples, setup),
+        ),
+        Step(
+            "reference",
+            "Simulating the controls",
+            9,
+            row.filter(has_reference=True).exists,
+            partial(steps.simulate_reference, setup),
+        ),
+        Step(
+            "proportional",
+            "Fitting the proportional decoder",
+            10,
+            setup.decoders.filter(name="proportional").exists,
+            partial(steps.fit_proportional, setup),
+        ),
+        *_rounds(setup, schedule.STARTER, 0, "optimised-starter"),
+        *(_rounds(setup, schedule.FULL, len(schedule.STARTER), "optimised-full") if full else ()),
+    ]
+
+
+def prepare(
+    setup: Setup, report: Callable[[str, float], None], *, full: bool = False, until: str = ""
+) -> None:
+    """Run the steps that are left, up to and including the one named `until`."""
+    planned = plan(setup, full=full)
+    if until:
+        planned = planned[: [step.name for step in planned].index(until) + 1]
+    left = [step for step in planned if not step.is_done()]
+    total, spent = sum(step.cost for step in left), 0.0
+    for step in left:
+
+        def progress(fraction: float, step: Step = step, spent: float = spent) -> None:
+            report(step.label, (spent + fraction * step.cost) / total)
+
+        progress(0)
+        # A command and the site may prepare at once. Whoever comes second finds the step done.
+        with home.lock(settings.HOME, f"setup-{setup.pk}-{step.name}"):
+            setup.refresh_from_db()
+            if not step.is_done():
+                step.run(progress)
+        spent += step.cost
+    setup.refresh_from_db()
+
+
+def prepared_decoder(setup: Setup, name: str, report: Callable[[str, float], None]) -> Decoder:
+    """The decoder of that name, fitted now if it has to be."""
+    if decoder := setup.find_decoder(name):
+        return decoder
+    prepare(setup, report, until="proportional" if name == "proportional" else "")
+    return setup.decoders.get(kind=name)
+
+
+def is_prepared(setup: Setup) -> bool:
+    return plan(setup)[-1].is_done()
+
+
+@transaction.atomic
+def ensure_preparing(setup: Setup) -> None:
+    """Queue the preparation, unless it is done or under way."""
+    setup.refresh_from_db()
+    if (setup.job is None or setup.job.finished) and not is_prepared(setup):
+        setup.job = queue.submit("prepare", "training")
+        setup.save(update_fields=["job"])
+
+
+def prepare_job(lease: Lease) -> None:
+    prepare(Setup.objects.get(job=lease.job_id), lease.report)

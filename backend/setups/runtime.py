@@ -1,0 +1,92 @@
+"""The objects behind stored rows, opened once per process.
+
+PyTorch and Numba take seconds to import, so each is imported only by what needs it.
+"""
+
+import pkgutil
+import threading
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from django.db import connection
+
+from backend.errors import NotReadyError
+from backend.setups.models import DECODER_KINDS, Decoder, Setup
+from simulation.engines.registry import DEFAULT_ENGINE, find_engine
+
+if TYPE_CHECKING:
+    from decoder import base
+    from decoder.controls import Reference
+    from simulation import setups
+    from simulation.engines.base import Engine
+
+_opening = threading.RLock()
+
+
+def not_ready(setup: Setup, what: str) -> NotReadyError:
+    return NotReadyError(f"Waiting for {what} of setup {setup.name} to be prepared.")
+
+
+@lru_cache(maxsize=4)
+def _model(folder: Path) -> "setups.Setup":
+    from simulation import setups
+
+    return setups.Setup.open(folder)
+
+
+@lru_cache(maxsize=4)
+def _engine(opened: "setups.Setup", name: str) -> "Engine":
+    return find_engine(name).create(opened)
+
+
+@lru_cache(maxsize=8)
+def _decoder(opened: "setups.Setup", kind: str, path: Path) -> "base.Decoder":
+    opened_decoder: base.Decoder = pkgutil.resolve_name(DECODER_KINDS[kind]).open(path, opened)
+    return opened_decoder
+
+
+@lru_cache(maxsize=4)
+def _reference(path: Path) -> "Reference":
+    from decoder.controls import Reference
+
+    return Reference.open(path)
+
+
+def model(setup: Setup) -> "setups.Setup":
+    if not setup.fingerprint:
+        raise not_ready(setup, "the cortex")
+    with _opening:
+        return _model(setup.model_folder)
+
+
+def engine(setup: Setup, name: str = DEFAULT_ENGINE) -> "Engine":
+    with _opening:
+        return _engine(model(setup), name)
+
+
+def decoder(stored: Decoder) -> "base.Decoder":
+    with _opening:
+        return _decoder(model(stored.setup), stored.kind, stored.path)
+
+
+def reference(setup: Setup) -> "Reference":
+    if not setup.has_reference:
+        raise not_ready(setup, "the controls")
+    with _opening:
+        return _reference(setup.reference_path)
+
+
+def preload_in_background() -> None:
+    """Pay for imports and warm-up before the first request does."""
+
+    def preload() -> None:
+        with _opening:
+            pkgutil.resolve_name("decoder.scores")
+            pkgutil.resolve_name("decoder.optimised")
+        for setup in Setup.objects.filter(has_samples=True).order_by("pk")[:2]:
+            engine(setup).setup.currents_pa(np.zeros(setup.spec.leds.shape))
+        connection.close()
+
+    threading.Thread(target=preload, daemon=True).start()

@@ -1,0 +1,40 @@
+"""Rows whose arrays live in a file."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+from django.db import models
+
+from simulation import storage
+
+
+class WithArrays(models.Model):
+    #: Relative to the home folder, so that the folder can move.
+    file = models.CharField(max_length=200)
+
+    class Meta:
+        abstract = True
+
+    def load(self, *names: str) -> dict[str, np.ndarray]:
+        return storage.load_arrays(Path(settings.HOME, self.file), *names)
+
+    def array(self, name: str) -> np.ndarray:
+        return self.load(name)[name]
+
+
+@contextmanager
+def new_file(folder: str, **arrays: Any) -> Iterator[str]:
+    """Store arrays for the row that the block creates. If the block fails, they are removed."""
+    name = f"{folder}/{uuid.uuid4().hex}.npz"
+    path = Path(settings.HOME, name)
+    storage.save_arrays(path, arrays)
+    try:
+        yield name
+    except BaseException:
+        path.unlink()
+        raise

@@ -1,0 +1,1 @@
+"""Targets, and reading them from files."""

@@ -1,0 +1,1 @@
+"""From target activity maps to LED patterns, and the scores that judge them."""

@@ -1,0 +1,60 @@
+"""The baseline: light in proportion to the blurred target."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+
+from decoder.base import Decoder
+from decoder.scale import log_mse
+from simulation.engines.base import Engine
+from simulation.maps import sampling_matrix
+from simulation.setups import Setup
+
+_BLURS_IN_BINS = (0.0, 0.5, 1.0, 2.0, 4.0)
+_COARSE_GAINS = (0.25, 0.5, 1.0, 2.0, 4.0)
+_FINE_GAINS = (0.7, 1.0, 1.4)
+
+
+class Proportional(Decoder):
+    kind = "proportional"
+
+    def __init__(self, setup: Setup, gain_per_hz: float, blur_um: float) -> None:
+        super().__init__(setup)
+        self.gain_per_hz = gain_per_hz
+        self.blur_um = blur_um
+
+    def _decode(self, targets_hz: np.ndarray) -> np.ndarray:
+        matrix = sampling_matrix(self.setup.spec.grid, self.setup.spec.leds, self.blur_um)
+        return np.asarray(self.gain_per_hz * (matrix @ targets_hz @ matrix.T))
+
+    def contents(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        return {"gain_per_hz": self.gain_per_hz, "blur_um": self.blur_um}, {}
+
+    @classmethod
+    def restore(
+        cls, setup: Setup, settings: dict[str, Any], weights: dict[str, np.ndarray]
+    ) -> Self:
+        return cls(setup, **settings)
+
+    @classmethod
+    def fit(
+        cls, engine: Engine, targets_hz: np.ndarray, *, seed: int, progress: Callable[[float], None]
+    ) -> Self:
+        """Search gain, then blur, then gain again, for the lowest MSE in simulated trials."""
+        setup, errors = engine.setup, dict[tuple[float, float], float]()
+        most = len(_COARSE_GAINS) + len(_BLURS_IN_BINS) + len(_FINE_GAINS) - 2
+
+        def error(candidate: tuple[float, float]) -> float:
+            if candidate not in errors:
+                patterns = cls(setup, *candidate).decode(targets_hz)
+                evoked_hz = engine.rates_hz(patterns, seed=seed, stream="training")[:, 0]
+                errors[candidate] = float(log_mse(targets_hz, evoked_hz).mean())
+                progress(len(errors) / most)
+            return errors[candidate]
+
+        gain, blur_um = 0.4 / max(float(targets_hz.mean()), 1.0), setup.spec.bin_um / 2
+        gain, _ = min(((gain * factor, blur_um) for factor in _COARSE_GAINS), key=error)
+        _, blur_um = min(((gain, bins * setup.spec.bin_um) for bins in _BLURS_IN_BINS), key=error)
+        gain, _ = min(((gain * factor, blur_um) for factor in _FINE_GAINS), key=error)
+        return cls(setup, gain, blur_um)

@@ -1,0 +1,17 @@
+"""The fixed logarithmic scale on which maps are compared."""
+
+import math
+
+import numpy as np
+
+#: The thesis's highest rate, which the scale maps to 1.
+FULL_SCALE_HZ = 800.0
+
+
+def log_scale(rates_hz: np.ndarray) -> np.ndarray:
+    return np.asarray(np.log1p(rates_hz) / math.log1p(FULL_SCALE_HZ))
+
+
+def log_mse(target_hz: np.ndarray, evoked_hz: np.ndarray) -> np.ndarray:
+    """The thesis's MSE, for each map."""
+    return np.asarray(np.square(log_scale(target_hz) - log_scale(evoked_hz)).mean((-2, -1)))

@@ -1,0 +1,128 @@
+"""Scores of evoked maps against their targets, trial by trial and over a set."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypedDict
+
+import numpy as np
+import torch
+from pytorch_msssim import ssim
+from scipy.special import stdtrit
+
+from decoder.scale import log_mse, log_scale
+from simulation.maps import Grid
+
+METRICS = ("mse", "one_minus_ssim", "column_rmse_hz", "column_correlation")
+
+
+class Estimate(TypedDict):
+    mean: float
+    ci95: tuple[float, float] | None
+
+
+def score_trials(
+    target_hz: np.ndarray, evoked_hz: np.ndarray, grid: Grid, mean_map_hz: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Each of `METRICS`, for each map in the stack `evoked_hz`."""
+    evoked = torch.from_numpy(log_scale(evoked_hz)).float()[:, None]
+    target = torch.from_numpy(log_scale(target_hz)).float().expand_as(evoked)
+    wanted, got = grid.blur(target_hz - mean_map_hz), grid.blur(evoked_hz - mean_map_hz)
+    rmse_hz = np.sqrt(np.square(got - wanted).mean((1, 2)))
+    wanted, got = wanted - wanted.mean(), got - got.mean((1, 2), keepdims=True)
+    spread = np.maximum(wanted.std() * got.std((1, 2)), 1e-9)
+    values = (
+        log_mse(target_hz, evoked_hz),
+        1 - ssim(target, evoked, data_range=1, size_average=False).numpy(),
+        rmse_hz,
+        (wanted * got).mean((1, 2)) / spread,
+    )
+    return dict(zip(METRICS, values, strict=True))
+
+
+def estimate(values: np.ndarray) -> Estimate:
+    """The mean of independent values, with Student's 95% interval if there are several."""
+    mean, count = float(np.mean(values)), len(values)
+    if count < 2:
+        return {"mean": mean, "ci95": None}
+    margin = float(stdtrit(count - 1, 0.975) * np.std(values, ddof=1) / np.sqrt(count))
+    return {"mean": mean, "ci95": (mean - margin, mean + margin)}
+
+
+@dataclass
+class _TargetTally:
+    log_target: np.ndarray
+    evoked_sum: np.ndarray
+    evoked_square_sum: float = 0.0
+    scores: list[list[float]] = field(default_factory=list)
+
+
+class Tally:
+    """Running scores of one condition, such as a decoder or a control, over a set of targets."""
+
+    def __init__(self) -> None:
+        self._targets: dict[int, _TargetTally] = {}
+
+    def add(
+        self,
+        index: int,
+        target_hz: np.ndarray,
+        evoked_hz: np.ndarray,
+        scores: Mapping[str, np.ndarray],
+    ) -> None:
+        """Count trials of target `index`, with their scores from `score_trials`."""
+        if index not in self._targets:
+            self._targets[index] = _TargetTally(
+                log_scale(target_hz).ravel().astype(float), np.zeros(target_hz.size)
+            )
+        tally, evoked = self._targets[index], log_scale(evoked_hz).astype(float)
+        tally.evoked_sum += evoked.sum(0).ravel()
+        tally.evoked_square_sum += float(np.square(evoked).sum())
+        tally.scores += np.stack([scores[name] for name in METRICS], 1).tolist()
+
+    def of_target(self, index: int) -> dict[str, Any]:
+        """Intervals are over that target's trials."""
+        scores = np.array(self._targets[index].scores)
+        return {**dict(zip(METRICS, map(estimate, scores.T), strict=True)), "trials": len(scores)}
+
+    def summary(self) -> dict[str, Any]:
+        """Intervals are over targets, or over trials for a lone target."""
+        tallies = self._targets.values()
+        if len(tallies) == 1:
+            return {
+                **self.of_target(next(iter(self._targets))),
+                "error_removed": None,
+                "targets": 1,
+            }
+        means = np.array([np.mean(tally.scores, 0) for tally in tallies])
+        return {
+            **dict(zip(METRICS, map(estimate, means.T), strict=True)),
+            "trials": sum(len(tally.scores) for tally in tallies),
+            "error_removed": self._error_removed(means[:, METRICS.index("mse")]),
+            "targets": len(tallies),
+        }
+
+    def _error_removed(self, errors: np.ndarray) -> Estimate | None:
+        """1 - MSE / chance, where chance is the lower MSE of two mismatches: each target against
+        the other targets, and against the maps evoked for them."""
+        tallies = list(self._targets.values())
+        targets = np.array([tally.log_target for tally in tallies])
+        evoked = np.array([tally.evoked_sum / len(tally.scores) for tally in tallies])
+        evoked_squares = np.array(
+            [tally.evoked_square_sum / len(tally.scores) for tally in tallies]
+        )
+        squares = np.square(targets).sum(1)
+
+        def against_others(maps: np.ndarray, map_squares: np.ndarray) -> np.ndarray:
+            # Expanding the square makes all pairs cost no more than one pass over the set.
+            products = (targets * (maps.sum(0) - maps)).sum(1)
+            others = (map_squares.sum() - map_squares - 2 * products) / (len(tallies) - 1)
+            return np.asarray((squares + others) / targets.shape[1])
+
+        chance = min(
+            against_others(targets, squares), against_others(evoked, evoked_squares), key=np.mean
+        )
+        if chance.mean() < 1e-9:  # the targets are all alike
+            return None
+        # The ratio of means, linearised, so that each target contributes one value.
+        ratio = errors.mean() / chance.mean()
+        return estimate(1 - ratio - (errors - ratio * chance) / chance.mean())

@@ -1,0 +1,1 @@
+"""Templates, styles and scripts. There is no build step."""

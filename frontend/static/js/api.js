@@ -1,0 +1,54 @@
+// The REST API, with its failures as readable errors.
+
+export const API = "/api/v1/";
+
+function explain(body) {
+  if (body.detail) return body.detail;
+  const problems = Object.entries(body);
+  return problems.map(([field, said]) => `${field}: ${Object.values(said).flat().join(" ")}`).join(" ");
+}
+
+async function request(path, options) {
+  const response = await fetch(API + path, options).catch(() => {
+    throw new Error("The server cannot be reached.");
+  });
+  if (response.status === 401) location.assign(`/accounts/login/?next=${location.pathname}`);
+  if (response.status === 413) throw new Error("The file is over the upload limit of 64 MB.");
+  if (response.status >= 500) throw new Error("Something went wrong. The server's log has the details.");
+  const body = await response.json();
+  if (!response.ok) throw new Error(explain(body));
+  return body;
+}
+
+export const get = (path) => request(path);
+
+export function post(path, body = {}) {
+  const headers = { "X-CSRFToken": document.querySelector("[name=csrfmiddlewaretoken]").value };
+  if (body instanceof FormData) return request(path, { method: "POST", headers, body });
+  headers["Content-Type"] = "application/json";
+  return request(path, { method: "POST", headers, body: JSON.stringify(body) });
+}
+
+export const isFinished = (job) => !["queued", "running"].includes(job.status);
+
+/** Pass on an experiment's messages, reconnecting until it ends. Returns a function that stops. */
+export function follow(id, targetIndex, onMessage, onTrouble) {
+  let socket, retry;
+  const connect = () => {
+    const scheme = location.protocol === "https:" ? "wss" : "ws";
+    socket = new WebSocket(`${scheme}://${location.host}/ws/experiments/${id}/?target_index=${targetIndex}`);
+    socket.onopen = () => onTrouble();
+    socket.onmessage = (event) => onMessage(JSON.parse(event.data));
+    socket.onclose = (event) => {
+      if (event.code === 1000) return;
+      onTrouble("The connection to the server is lost. Trying again…");
+      retry = setTimeout(connect, 1000);
+    };
+  };
+  connect();
+  return () => {
+    clearTimeout(retry);
+    socket.onopen = socket.onmessage = socket.onclose = null;
+    socket.close();
+  };
+}

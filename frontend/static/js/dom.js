@@ -1,0 +1,41 @@
+// Building and formatting. Text only ever enters the page as text nodes.
+
+export const byId = (id) => document.getElementById(id);
+
+export function element(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+/** Show a message in an alert, or hide the alert if there is none. */
+export function say(alert, message) {
+  alert.textContent = message ?? "";
+  alert.hidden = !message;
+}
+
+export const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+export function timeLeft(seconds) {
+  if (seconds == null) return "";
+  return seconds < 90 ? `${Math.ceil(seconds)} s left` : `${Math.round(seconds / 60)} min left`;
+}
+
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Run `submit` for a form, one at a time, and show any failure in the form's alert. */
+export function onSubmit(form, submit) {
+  const [alert, button] = [form.querySelector(".error"), form.querySelector(".primary")];
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    say(alert);
+    button.disabled = true;
+    try {
+      await submit(new FormData(form));
+    } catch (error) {
+      say(alert, error.message);
+    } finally {
+      button.disabled = false;
+    }
+  });
+}

@@ -1,0 +1,147 @@
+// An experiment, live or finished. All it knows comes from its socket, so a reload loses nothing.
+
+import { API, follow, get, isFinished, post } from "./api.js";
+import { byId, element, plural } from "./dom.js";
+import { complain, showDownloads, showJob, showTitle } from "./heading.js";
+import { meanOf } from "./panels.js";
+import { CONTROLS, showScores } from "./scores.js";
+
+const OWN_PARTS = ["shown-target", "trial-picker", "scores", "job"];
+
+export class ExperimentView {
+  #state = null;
+  #condition = "decoded";
+  #trial = null; // null follows the newest
+  #stop = () => {};
+  #frame = 0;
+
+  /** `onLoad` gets the experiment's state once it is known. */
+  constructor(id, { panels, spikes, start }, onLoad) {
+    Object.assign(this, { id, panels, spikes, start, onLoad });
+    byId("mean").checked = false;
+    byId("cancel").onclick = () => post(`experiments/${id}/cancel/`).catch(complain);
+    byId("shown-target").onchange = (event) => this.#watch(event.target.selectedIndex);
+    byId("scope").onchange = () => this.#schedule();
+    byId("mean").onchange = () => this.#showCondition("decoded");
+    byId("trial").oninput = (event) => {
+      this.#trial = event.target.valueAsNumber - 1;
+      byId("mean").checked = false;
+      this.#showCondition("decoded");
+    };
+    this.#watch(0);
+  }
+
+  close() {
+    this.#stop();
+    this.shown = null;
+    cancelAnimationFrame(this.#frame);
+    for (const id of OWN_PARTS) byId(id).hidden = true;
+    this.spikes.hide();
+  }
+
+  #watch(index) {
+    this.#stop();
+    this.shown = { index, trials: [], controls: {}, scores: {}, fetched: {} };
+    this.#stop = follow(this.id, index, (message) => this.#receive(message), complain);
+  }
+
+  #showCondition(condition) {
+    this.#condition = condition;
+    this.#schedule();
+  }
+
+  #receive(message) {
+    const { shown } = this;
+    if (message.type === "state") {
+      if (!this.#state) this.#introduce(message);
+      this.#state = message;
+      const { id, pattern } = message.targets[shown.index];
+      this.#fetchOnce("target", `targets/${id}/`);
+      if (pattern) this.#fetchOnce("pattern", `patterns/${pattern}/`);
+    } else {
+      if (message.type === "trial") shown.trials[message.trial] = message;
+      else shown.controls[message.condition] = message;
+      shown.scores[message.condition] = message.target_scores;
+    }
+    this.#schedule();
+  }
+
+  #fetchOnce(name, path) {
+    const { shown } = this;
+    shown.fetched[name] ??= get(path).then(
+      (body) => {
+        shown[name] = body;
+        if (shown === this.shown) this.#schedule();
+      },
+      (error) => {
+        delete shown.fetched[name];
+        complain(error);
+      },
+    );
+  }
+
+  #introduce(state) {
+    const when = new Date(state.created).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+    const size = `${plural(state.targets.length, "target")} × ${plural(state.trials, "trial")}`;
+    showTitle(state.title, `Experiment ${state.id} · ${size} in ${state.engine} · ${state.owner} · ${when}`);
+    byId("shown-target").replaceChildren(...state.targets.map(({ name }) => element("option", {}, name)));
+    byId("shown-target").hidden = byId("scope").hidden = state.targets.length < 2;
+    this.onLoad(state);
+  }
+
+  // Messages can come faster than maps can be drawn.
+  #schedule() {
+    cancelAnimationFrame(this.#frame);
+    this.#frame = requestAnimationFrame(() => this.#state && this.#draw());
+  }
+
+  #draw() {
+    const [state, { shown, start }] = [this.#state, this];
+    const trial = Math.min(this.#trial ?? Infinity, shown.trials.length - 1);
+    const control = shown.controls[this.#condition];
+    showJob(state, start.administrator || start.user === state.owner);
+    if (state.error) complain(state.error);
+    this.#drawMaps(trial, control);
+    this.#drawScores(control ? this.#condition : "decoded");
+
+    byId("trial-picker").hidden = shown.trials.length < 2;
+    Object.assign(byId("trial"), { max: shown.trials.length, value: trial + 1 });
+    showDownloads({
+      Pattern: shown.pattern && `${API}patterns/${shown.pattern.id}/array/`,
+      "All arrays": state.scores && state.arrays.all,
+      "Spikes (NWB)": trial >= 0 && `${API}experiments/${state.id}/nwb/?target_index=${shown.index}`,
+    });
+    // While trials stream in, the spikes wait: fetching each trial's would slow the run.
+    if (trial < 0 || control) this.spikes.hide();
+    else if (this.#trial !== null || isFinished(state)) this.spikes.show(state.id, shown.index, trial).catch(complain);
+  }
+
+  #drawMaps(trial, control) {
+    const [state, { shown }] = [this.#state, this];
+    const pattern = control?.pattern ?? shown.pattern?.pattern;
+    let [evoked, caption] = [shown.trials[trial], `trial ${trial + 1} of ${state.trials}`];
+    if (control) [evoked, caption] = [control, `mean of ${control.target_scores.trials}`];
+    else if (evoked && byId("mean").checked) [evoked, caption] = [meanOf(shown.trials), `mean of ${shown.trials.length}`];
+    const nothing = state.status === "done" ? "Loading…" : isFinished(state) ? "Not reached." : "Waiting for its turn…";
+    this.panels.show({
+      target: shown.target,
+      pattern,
+      evoked,
+      peers: shown.trials,
+      captions: { evoked: caption, pattern: control ? CONTROLS[this.#condition].toLowerCase() : state.decoder },
+      waiting: { pattern: nothing, evoked: nothing },
+    });
+  }
+
+  #drawScores(condition) {
+    const [state, { shown }] = [this.#state, this];
+    const wholeSet = state.targets.length > 1 && byId("scope").querySelector(":checked").value === "set";
+    showScores({
+      scores: wholeSet ? { ...(state.scores && { decoded: state.scores }), ...state.scores?.controls } : shown.scores,
+      decoder: state.decoder,
+      shown: condition,
+      viewable: Object.keys(shown.scores),
+      onShow: (chosen) => this.#showCondition(chosen),
+    });
+  }
+}

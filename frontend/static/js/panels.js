@@ -1,0 +1,55 @@
+// The four maps: target, pattern, evoked and their difference.
+
+import { byId } from "./dom.js";
+import { differenceScale, HeatMap, LIGHT, rateScale, topRate, View } from "./heatmap.js";
+
+const combine = (maps, join) => maps[0].map((row, r) => row.map((_, c) => join(maps.map((map) => map[r][c]))));
+const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
+
+/** The name of the maps that the raw/blurred switch selects. */
+export const chosenScale = () => byId("scale").querySelector(":checked").value;
+
+export function meanOf(trials) {
+  const average = (scale) => combine(trials.map((trial) => trial[scale]), mean);
+  return { rates_hz: average("rates_hz"), blurred_hz: average("blurred_hz") };
+}
+
+export class Panels {
+  #shown = {};
+  #difference = {};
+
+  constructor(settings) {
+    this.settings = settings;
+    this.view = new View(Math.max(settings.map_bins * settings.bin_um, settings.led_count * settings.led_pitch_um));
+    for (const id of ["target", "pattern", "evoked", "difference"]) this[id] = new HeatMap(id, this.view);
+    byId("scale").addEventListener("change", () => this.show(this.#shown));
+  }
+
+  /** `peers` are other maps that the colour scale must suit, so that it holds still between them. */
+  show(shown) {
+    this.#shown = shown;
+    const { target, pattern, evoked, peers = [], captions = {}, waiting = {} } = shown;
+    const [scale, { bin_um: binUm, led_pitch_um: pitchUm }] = [chosenScale(), this.settings];
+    const top = topRate([target, evoked, ...peers].filter(Boolean).map((maps) => maps[scale]));
+
+    if (target) this.target.show(target[scale], binUm, rateScale(top));
+    else this.target.clear(waiting.target ?? "…");
+    if (pattern) this.pattern.show(pattern, pitchUm, LIGHT, captions.pattern);
+    else this.pattern.clear(waiting.pattern ?? "…");
+    if (target && evoked) {
+      this.evoked.show(evoked[scale], binUm, rateScale(top), captions.evoked);
+      this.difference.show(this.#subtract(evoked[scale], target[scale]), binUm, differenceScale(top));
+    } else {
+      this.evoked.clear(waiting.evoked ?? "…");
+      this.difference.clear("Red is too much activity, and blue too little.");
+    }
+    byId("notes").textContent = target?.notes.join(" ") ?? "";
+  }
+
+  #subtract(evoked, target) {
+    if (this.#difference.evoked !== evoked || this.#difference.target !== target) {
+      this.#difference = { evoked, target, rows: combine([evoked, target], ([got, wanted]) => got - wanted) };
+    }
+    return this.#difference.rows;
+  }
+}

@@ -1,0 +1,70 @@
+// The table of scores: the decoder, then its controls.
+
+import { byId, element, plural } from "./dom.js";
+
+export const CONTROLS = {
+  replay: "Replay of the true pattern",
+  proportional: "Proportional light",
+  uniform: "Best uniform light",
+  unrelated: "Unrelated pattern",
+  darkness: "Darkness",
+};
+// `sign` is 1 where more is better.
+const COLUMNS = [
+  { name: "error_removed", sign: 1, scale: 100, digits: 0, unit: "%" },
+  { name: "mse", sign: -1, digits: 4 },
+  { name: "one_minus_ssim", sign: -1, digits: 3 },
+  { name: "column_rmse_hz", sign: -1, digits: 2 },
+  { name: "column_correlation", sign: 1, digits: 2 },
+];
+
+function scoreCell(estimate, { scale = 1, digits, unit = "" }, isBest) {
+  if (!estimate) return element("td", {}, "–");
+  const write = (value) => Number((scale * value).toFixed(digits)).toFixed(digits).replace("-", "−");
+  const cell = element("td", { className: isBest ? "best" : "" }, write(estimate.mean) + unit);
+  if (estimate.ci95) cell.append(element("small", {}, `±${write(estimate.ci95[1] - estimate.mean)}`));
+  return cell;
+}
+
+function lightCells(light) {
+  const flux = light.mean_flux_photons_per_s_cm2;
+  return [
+    element("td", {}, `${light.mean_drive.toFixed(2)} / ${light.peak_drive.toFixed(2)}`),
+    element("td", {}, flux ? flux.toExponential(1).replace("+", "") : "0",
+      element("small", {}, `(${light.mean_irradiance_mw_per_mm2.toFixed(3)})`)),
+  ];
+}
+
+/** `scores` is by condition. `viewable` names the conditions whose maps can be shown. */
+export function showScores({ scores, decoder, shown, viewable, onShow }) {
+  const main = scores.decoded;
+  byId("scores").hidden = !main;
+  if (!main) return;
+  const isSet = main.targets > 1;
+  const columns = COLUMNS.slice(isSet ? 0 : 1);
+  const labels = Object.entries({ decoded: `Decoder: ${decoder}`, ...CONTROLS }).filter(([name]) => scores[name]);
+  // A control that covers only some of the targets cannot be ranked against the rest.
+  const ranked = Object.values(scores).filter((row) => row.targets === main.targets);
+  const isBest = (row, { name, sign }) =>
+    ranked.length > 1 && ranked.includes(row) && ranked.every((other) => !(sign * other[name]?.mean > sign * row[name]?.mean));
+
+  const rows = labels.map(([condition, label]) => {
+    const row = scores[condition];
+    const button = element("button", { type: "button", title: "Show its maps", value: condition }, label);
+    button.ariaPressed = String(condition === shown);
+    button.disabled = !viewable.includes(condition);
+    button.onclick = () => onShow(condition);
+    const heading = element("th", { scope: "row" }, button);
+    if (row.targets !== main.targets) heading.append(element("small", {}, `${row.targets} of ${main.targets} targets`));
+    if (row.engine !== main.engine) heading.append(element("small", {}, `in ${row.engine}`));
+    const cells = columns.map((column) => scoreCell(row[column.name], column, isBest(row, column)));
+    return element("tr", {}, heading, ...cells, ...lightCells(row.light));
+  });
+  const body = byId("scores").querySelector("tbody");
+  const focused = body.contains(document.activeElement) && document.activeElement.value;
+  body.replaceChildren(...rows);
+  if (focused) body.querySelector(`[value=${focused}]`)?.focus();
+  byId("scores").querySelector("[data-set]").hidden = !isSet;
+  byId("scores-about").textContent =
+    `Mean of ${plural(main.trials, "trial")}, each scored alone, with 95% intervals over ${isSet ? "targets" : "trials"}.`;
+}

@@ -1,0 +1,1 @@
+"""The spiking model of cat V1, the LED prosthesis, and the engines that run them."""

@@ -1,0 +1,68 @@
+"""How this package uses Numba."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Reassociation is left out, so that sums keep their order whatever the vector width.
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"nnan", "ninf", "nsz", "arcp", "contract"},
+}
+
+
+def _cache_folder() -> str:
+    # Numba checks only a kernel's own file, and would run stale code after a change to a
+    # function that the kernel imports. The folder is therefore named after all our sources.
+    digest = hashlib.sha256()
+    for source in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(source.read_bytes())
+    return str(platformdirs.user_cache_path("optoscribe") / digest.hexdigest()[:16])
+
+
+_CACHE_FOLDER = _cache_folder()
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    settings: Any = numba.config
+    previous, settings.CACHE_DIR = settings.CACHE_DIR, _CACHE_FOLDER
+    try:
+        return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    finally:
+        settings.CACHE_DIR = previous
+
+
+def helper(function: F) -> F:
+    """Let kernels call a function that allocates nothing. It stays callable from Python."""
+    return cast(F, register_jitable(_nrt=False, **_OPTIONS)(function))
+
+
+def inlined(function: F) -> F:
+    """Like `helper`, for scalar code that must dissolve into a vectorised loop."""
+    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def _prefetch(_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(3), word(1)])
+
+    return types.void(array, index), generate
+
+
+#: `prefetch(array, index)` asks for a cache line. An index past the end is harmless.
+prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)

@@ -1,0 +1,1 @@
+"""Cells, their positions and their wiring."""

@@ -1,0 +1,1 @@
+"""Engines, which turn patterns into spikes."""

@@ -1,0 +1,52 @@
+"""The interface of an engine."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Iterable
+
+import numpy as np
+
+from simulation.setups import Setup
+from simulation.trials import Spikes, Stream, Trial, repeated
+
+#: How long a cortex runs from its cold start before any trial, to outlast the transient.
+WARM_UP_MS = 500
+
+Check = Callable[[], None]
+
+
+def carry_on() -> None:
+    """The check of a caller who never cancels."""
+
+
+class Engine(ABC):
+    """Turns patterns into spikes."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+
+    @abstractmethod
+    def run(
+        self, trials: Iterable[Trial], check: Check = carry_on
+    ) -> Generator[Spikes, None, None]:
+        """Yield each trial's spikes, in order, as they finish.
+
+        Closing the generator stops the work. So does an exception from `check`, which an engine
+        calls every so often while it keeps its caller waiting.
+        """
+
+    def rates_hz(
+        self,
+        patterns: np.ndarray,
+        trials: int = 1,
+        *,
+        seed: int,
+        stream: Stream = "simulation",
+        progress: Callable[[float], None] = lambda _: None,
+    ) -> np.ndarray:
+        """Activity maps, shaped (pattern, trial, row, column)."""
+        patterns = self.setup.spec.check_patterns(patterns).reshape(-1, *self.setup.spec.leds.shape)
+        maps = np.empty((len(patterns) * trials, *self.setup.spec.grid.shape), np.float32)
+        for index, spikes in enumerate(self.run(repeated(patterns, trials, seed, stream))):
+            maps[index] = self.setup.activity_map(spikes.cell)
+            progress((index + 1) / len(maps))
+        return maps.reshape(len(patterns), trials, *maps.shape[1:])

@@ -1,0 +1,153 @@
+"""A cortex as flat tables, and the state that changes as it runs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from simulation.cortex.model import BLOCK, STEPS_PER_MS, Adex, Cortex
+from simulation.engines.equations import QUANTA_PER_NS, fold_constants
+
+#: Where each variable starts in a block. `WAIT` counts refractory steps; the last two are scratch.
+POTENTIAL, ADAPTATION, WAIT, EXCITATION, INHIBITION, CURRENT, DRIFT, RUNAWAY = range(
+    0, 8 * BLOCK, BLOCK
+)
+#: The columns of a spike in flight: its next synapse, its row's end, the slot that delay 0
+#: would have counting from step 0, and the quanta that it delivers per contact.
+CURSOR, END, ORIGIN, QUANTA = range(4)
+
+_POPULATION = np.dtype(
+    [(name, np.int64) for name in ("first_cell", "count", "first_block", "stride", "is_adex")]
+)
+_PROJECTION = np.dtype(
+    [(name, np.int64) for name in ("source", "target", "inhibits", "first_row", "first_flight")]
+    + [(name, np.float32) for name in ("quanta", "release", "recovery_ms", "inactivation_ms")]
+)
+_START_MV = (-70.0, -51.0)
+
+
+class Network(NamedTuple):
+    populations: np.ndarray
+    constants: np.ndarray  # (population, field of Constants)
+    projections: np.ndarray
+    row_starts: np.ndarray
+    slots: np.ndarray
+    weights: np.ndarray
+    window: int  # steps in which no spike can reach its target; divides a millisecond
+    flight_capacity: int
+
+
+class State(NamedTuple):
+    cells: np.ndarray  # (block, variable + cell): fixed offsets let loops vectorise
+    last_spike: np.ndarray  # step, per cell
+    resources: np.ndarray  # (row, 2): the ready and active shares
+    flights: np.ndarray  # (spike in flight, column), in one stretch per projection
+    flight_counts: np.ndarray
+
+
+def most_spikes(cortex: Cortex, name: str, steps: int) -> int:
+    """The most that a population can fire in `steps`."""
+    population = cortex.population[name]
+    period = round(population.neuron.refractory_ms * STEPS_PER_MS) + 1
+    return population.count * (steps // period + 1)
+
+
+def _delay_range(cortex: Cortex, index: int) -> tuple[int, int]:
+    rows = cortex.rows(index)
+    filled = np.flatnonzero(np.diff(rows))
+    if not len(filled):
+        return STEPS_PER_MS, 0
+    stride = cortex.population[cortex.projections[index].target].stride
+    first, last = cortex.slots[rows[filled]], cortex.slots[rows[filled + 1] - 1]
+    return int(first.min()) // stride, int(last.max()) // stride
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    """Look like a memory-mapped array, so that one compiled kernel serves both."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def flatten(cortex: Cortex) -> Network:
+    populations, block = [], 0
+    for p in cortex.populations:
+        populations.append(
+            (cortex.cells[p.name].start, p.count, block, p.stride, isinstance(p.neuron, Adex))
+        )
+        block += p.stride // BLOCK
+
+    number = list(cortex.population).index
+    projections, flights, shortest = [], 0, STEPS_PER_MS
+    for index, j in enumerate(cortex.projections):
+        projections.append(
+            (
+                *(number(j.source), number(j.target), j.receptor == "inhibitory"),
+                *(cortex.first_rows[index], flights, j.weight_ns * QUANTA_PER_NS),
+                *(j.release, j.recovery_ms, j.inactivation_ms),
+            )
+        )
+        least, most = _delay_range(cortex, index)
+        shortest = min(shortest, least)
+        flights += most_spikes(cortex, j.source, most + 2 * STEPS_PER_MS)
+
+    return Network(
+        np.array(populations, _POPULATION),
+        np.array([fold_constants(p.neuron) for p in cortex.populations], np.float32),
+        np.array(projections, _PROJECTION),
+        *map(_read_only, (cortex.row_starts, cortex.slots, cortex.weights)),
+        window=next(steps for steps in (5, 2, 1) if steps <= shortest + 1),
+        flight_capacity=flights,
+    )
+
+
+def start_potentials_mv(cortex: Cortex, rng: np.random.Generator) -> np.ndarray:
+    return np.concatenate(
+        [
+            rng.uniform(*_START_MV, p.count)
+            if isinstance(p.neuron, Adex)
+            else np.full(p.count, p.neuron.rest_mv)
+            for p in cortex.populations
+        ]
+    )
+
+
+def cold_state(cortex: Cortex, network: Network, rng: np.random.Generator) -> State:
+    start_mv = start_potentials_mv(cortex, rng)
+    potentials = np.concatenate(
+        [
+            np.pad(
+                start_mv[cortex.cells[p.name]],
+                (0, p.stride - p.count),
+                constant_values=p.neuron.rest_mv,
+            )
+            for p in cortex.populations
+        ]
+    )
+    cells = np.zeros((len(potentials) // BLOCK, RUNAWAY + BLOCK), np.float32)
+    cells[:, POTENTIAL : POTENTIAL + BLOCK] = potentials.reshape(-1, BLOCK)
+    return State(
+        cells=cells,
+        last_spike=np.zeros(cortex.cell_count, np.int64),
+        resources=np.tile(np.float32([1, 0]), (cortex.first_rows[-1], 1)),
+        flights=np.empty((network.flight_capacity, 4), np.int64),
+        flight_counts=np.zeros(len(cortex.projections), np.int64),
+    )
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def copy_state(network: Network, state: State) -> State:
+    cells = aligned_zeros(state.cells.shape, np.float32)
+    cells[:] = state.cells
+    flights = np.empty_like(state.flights)  # sized for the worst case, and mostly never touched
+    for first, count in zip(network.projections["first_flight"], state.flight_counts, strict=True):
+        flights[first : first + count] = state.flights[first : first + count]
+    return State(
+        cells, state.last_spike.copy(), state.resources.copy(), flights, state.flight_counts.copy()
+    )

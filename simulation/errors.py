@@ -1,0 +1,9 @@
+"""The errors that every interface shows to its user word for word."""
+
+
+class InputError(ValueError):
+    """Something the user supplied cannot be used. The message says what, and what to do."""
+
+
+class EngineError(RuntimeError):
+    """An engine could not finish. The message says why."""

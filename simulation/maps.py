@@ -1,0 +1,116 @@
+"""Square grids over the cortex. Row 0 is on top (+y) and column 0 on the left (-x)."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image
+
+from simulation.errors import InputError
+
+#: The blur at which maps are compared at the scale of cortical columns.
+COLUMN_SIGMA_UM = 100.0
+MAX_RATE_HZ = 10_000.0
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`count` by `count` bins or LEDs, centred on the sheet."""
+
+    count: int
+    pitch_um: float
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.count, self.count
+
+    @property
+    def side_um(self) -> float:
+        return self.count * self.pitch_um
+
+    def check_shape(self, array: np.ndarray, what: str) -> None:
+        if array.shape[-2:] != self.shape or array.size == 0:
+            raise InputError(
+                f"This setup's {what} are {self.count} x {self.count}, but the array is shaped "
+                f"{array.shape}."
+            )
+
+    def centres_um(self) -> tuple[np.ndarray, np.ndarray]:
+        """The x and y of every bin."""
+        axis = (np.arange(self.count) - (self.count - 1) / 2) * self.pitch_um
+        x_um, y_um = np.meshgrid(axis, -axis)
+        return x_um, y_um
+
+    def locate(self, x_um: np.ndarray, y_um: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Row and column of each point, counting on past the edges."""
+        places = np.stack([-y_um, x_um]).astype(float) / self.pitch_um + self.count / 2
+        row, column = np.floor(places).astype(np.int64)
+        return row, column
+
+    def bin_of(self, x_um: np.ndarray, y_um: np.ndarray) -> np.ndarray:
+        """The flat index of each point's bin, or -1 outside the grid."""
+        row, column = self.locate(x_um, y_um)
+        inside = (np.minimum(row, column) >= 0) & (np.maximum(row, column) < self.count)
+        return np.where(inside, row * self.count + column, -1)
+
+    def blur(self, maps: np.ndarray, sigma_um: float = COLUMN_SIGMA_UM) -> np.ndarray:
+        matrix = sampling_matrix(self, self, sigma_um)
+        return np.asarray(matrix @ maps @ matrix.T)
+
+
+@lru_cache(maxsize=64)
+def sampling_matrix(source: Grid, onto: Grid, sigma_um: float) -> np.ndarray:
+    """M such that `M @ map @ M.T` is the map, blurred by a Gaussian, on another grid.
+
+    Near an edge the Gaussian is renormalised, so a uniform map stays uniform. Bins that lie
+    outside the source get 0.
+    """
+    old_um, new_um = source.centres_um()[0][0], onto.centres_um()[0][0]
+    reach_um = max(source.pitch_um, onto.pitch_um)
+    matrix = np.maximum(1 - np.abs(new_um[:, None] - old_um) / reach_um, 0)
+    matrix[np.abs(new_um) > source.side_um / 2] = 0
+    if sigma_um > 0:
+        gaussian = np.exp(-((old_um[:, None] - old_um) ** 2) / (2 * sigma_um**2))
+        matrix = matrix @ (gaussian / gaussian.sum(1, keepdims=True))
+    matrix[matrix < 1e-9] = 0  # denormal numbers are slow
+    return np.asarray(matrix / np.maximum(matrix.sum(1, keepdims=True), 1e-9), np.float32)
+
+
+def fit_picture(picture: np.ndarray, grid: Grid) -> np.ndarray:
+    """Resample to fill the grid, keeping the aspect ratio. Any margin is 0."""
+    rows, columns = (
+        max(1, round(side * grid.count / max(picture.shape))) for side in picture.shape
+    )
+    image = Image.fromarray(np.ascontiguousarray(picture, np.float32))
+    top, left = (grid.count - rows) // 2, (grid.count - columns) // 2
+    fitted = np.zeros(grid.shape, np.float32)
+    fitted[top : top + rows, left : left + columns] = image.resize(
+        (columns, rows), Image.Resampling.BILINEAR
+    )
+    return fitted
+
+
+def check_rates(rates_hz: np.ndarray) -> None:
+    """Refuse values that cannot be firing rates."""
+    check_finite(rates_hz)
+    if rates_hz.min() < 0:
+        raise InputError(
+            f"Firing rates cannot be negative, but {np.count_nonzero(rates_hz < 0):,} of the "
+            "values "
+            f"are, down to {rates_hz.min():g}. A centred or log-scaled map must be converted to Hz "
+            "first."
+        )
+    if rates_hz.max() > MAX_RATE_HZ:
+        raise InputError(
+            f"The values reach {rates_hz.max():g}, so they are not rates in Hz: a bin can hold "
+            f"{MAX_RATE_HZ:g} Hz at most. Give the map a peak rate to rescale it."
+        )
+
+
+def check_finite(values: np.ndarray) -> None:
+    if len(bad := np.flatnonzero(~np.isfinite(values))):
+        row, column = np.unravel_index(bad[0], values.shape)[-2:]
+        raise InputError(
+            f"{len(bad):,} of the values are NaN or infinite, the first in row {row + 1}, column "
+            f"{column + 1}. Replace them with numbers."
+        )

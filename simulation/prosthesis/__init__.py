@@ -1,0 +1,1 @@
+"""The LED array, the spread of its light, and the opsin that it drives."""

@@ -1,0 +1,123 @@
+"""A setup: a cortex, a prosthesis, the trial's timing and the map's grid."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from simulation import storage
+from simulation.cortex.build import build_cortex
+from simulation.cortex.model import Cortex
+from simulation.memory import build_bytes, require_memory
+from simulation.prosthesis.light import LightTable, irradiance_mw_per_mm2
+from simulation.prosthesis.opsin import look_up_currents, tabulate_currents
+from simulation.prosthesis.optics import flux_matrix
+from simulation.spec import MAPPED, SetupSpec
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """Immutable. A stored setup holds all its arrays, so it never depends on its seed again."""
+
+    spec: SetupSpec
+    cortex: Cortex
+    light: LightTable
+    #: Photons/s/cm² per unit of pattern, shaped (cell, LED), up to the last cell with the opsin.
+    optics: csr_array
+    opsin_table: np.ndarray
+
+    @classmethod
+    def build(cls, spec: SetupSpec, light: LightTable | None = None) -> Self:
+        light = light or LightTable.fitted()
+        require_memory(build_bytes(spec, light), "This setup")
+        cortex = build_cortex(spec.sheet_um, spec.density_per_mm2, seed=spec.seed)
+        lit = [cortex.cells[name] for name in spec.opsin_populations]
+        depth_um = np.full(cortex.cell_count, np.nan)
+        for cells in lit:
+            depth_um[cells] = cortex.depth_um[cells]
+        positions_um = np.stack([cortex.x_um, cortex.y_um, depth_um])[:, : max(c.stop for c in lit)]
+        optics = flux_matrix(light, spec.leds, spec.emitter, positions_um)
+        optics.data *= spec.max_intensity
+        opsin_table = tabulate_currents(spec.trial_ms, spec.light_on_ms, spec.light_off_ms)
+        return cls(spec, cortex, light, optics, opsin_table)
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        return {
+            **self.cortex.arrays(),
+            **{f"light_{name}": array for name, array in vars(self.light).items()},
+            **{
+                f"optics_{name}": getattr(self.optics, name)
+                for name in ("data", "indices", "indptr")
+            },
+            "opsin_table": self.opsin_table,
+        }
+
+    def save(self, folder: Path) -> None:
+        description = {"spec": asdict(self.spec), "fingerprint": self.fingerprint}
+        storage.save_folder(folder, {**description, **self.cortex.description()}, self._arrays())
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        """Memory-map a stored setup."""
+        description, arrays = storage.load_folder(folder)
+        spec = SetupSpec.from_dict(description["spec"])
+        light = LightTable(
+            arrays["light_table"], arrays["light_depth_um"], arrays["light_radius_um"]
+        )
+        parts = (arrays["optics_data"], arrays["optics_indices"], arrays["optics_indptr"])
+        optics = csr_array(parts, shape=(len(parts[2]) - 1, spec.led_count**2))
+        setup = cls(spec, Cortex.restore(description, arrays), light, optics, arrays["opsin_table"])
+        vars(setup)["fingerprint"] = description["fingerprint"]
+        return setup
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of everything that the setup holds."""
+        digest = hashlib.sha256(json.dumps([asdict(self.spec), self.cortex.description()]).encode())
+        for array in self._arrays().values():
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()[:16]
+
+    @cached_property
+    def cell_bins(self) -> np.ndarray:
+        """Each cell's flat bin in an activity map, or -1 if the map leaves it out."""
+        bins, mapped = np.full(self.cortex.cell_count, -1), self.cortex.cells[MAPPED]
+        bins[mapped] = self.spec.grid.bin_of(self.cortex.x_um[mapped], self.cortex.y_um[mapped])
+        return bins
+
+    @cached_property
+    def mapped_cells(self) -> np.ndarray:
+        return np.flatnonzero(self.cell_bins >= 0)
+
+    def activity_map(self, spiking_cells: np.ndarray) -> np.ndarray:
+        """Hz per bin, from the cell of each spike in a trial."""
+        counts = np.bincount(self.cell_bins[spiking_cells] + 1, minlength=self.spec.map_bins**2 + 1)
+        return (
+            (counts[1:] * (1000 / self.spec.trial_ms))
+            .astype(np.float32)
+            .reshape(self.spec.grid.shape)
+        )
+
+    def flux(self, pattern: np.ndarray) -> np.ndarray:
+        """Photons/s/cm² at the leading cells, while the light is on."""
+        return np.asarray(self.optics @ self.spec.check_patterns(pattern).ravel())
+
+    def light_used(self, pattern: np.ndarray) -> dict[str, float]:
+        """Drive at the LEDs, and flux at the cells of the map."""
+        flux = self.flux(pattern)[self.mapped_cells].astype(float)
+        return {
+            "mean_drive": float(pattern.mean(dtype=float)),
+            "peak_drive": float(pattern.max()),
+            "mean_flux_photons_per_s_cm2": float(flux.mean()),
+            "peak_flux_photons_per_s_cm2": float(flux.max()),
+            "mean_irradiance_mw_per_mm2": irradiance_mw_per_mm2(float(flux.mean())),
+        }
+
+    def currents_pa(self, pattern: np.ndarray) -> np.ndarray:
+        """The opsin's current in the leading cells, shaped (ms of the trial, cell)."""
+        return look_up_currents(self.opsin_table, self.flux(pattern))
