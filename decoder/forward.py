@@ -91,7 +91,7 @@ class ForwardModel(nn.Module):
         self.bin = _Pointwise(3, 12, 2)
 
     def flux(self, patterns: Tensor) -> Tensor:
-        flux: Tensor = _Optics.apply(patterns.flatten(1), self._optics)
+        flux: Tensor = _Optics.apply(patterns.flatten(1), self._optics)  # type: ignore[no-untyped-call]
         return flux
 
     def forward(self, flux: Tensor) -> Prediction:

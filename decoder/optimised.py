@@ -18,7 +18,7 @@ _STEP_SIZE = 0.2
 _MOMENTUM, _MEMORY = 0.7, 0.9
 #: What 1 Hz² of column-scale error, and a mean drive of 1, cost on the scale of the thesis's MSE.
 _COLUMN_WEIGHT = 2e-4
-_LIGHT_WEIGHT = 1e-3
+_LIGHT_WEIGHT = 4e-3
 
 
 class Optimised(Decoder):

@@ -44,12 +44,12 @@ def kernel(function: F) -> F:
 
 def helper(function: F) -> F:
     """Let kernels call a function that allocates nothing. It stays callable from Python."""
-    return cast(F, register_jitable(_nrt=False, **_OPTIONS)(function))
+    return register_jitable(_nrt=False, **_OPTIONS)(function)
 
 
 def inlined(function: F) -> F:
     """Like `helper`, for scalar code that must dissolve into a vectorised loop."""
-    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
 def _prefetch(_context: Any, array: Any, index: Any) -> Any:
@@ -65,4 +65,4 @@ def _prefetch(_context: Any, array: Any, index: Any) -> Any:
 
 
 #: `prefetch(array, index)` asks for a cache line. An index past the end is harmless.
-prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
+prefetch = cast(Callable[[Any, int], None], intrinsic(_prefetch))

@@ -69,7 +69,7 @@ def sampling_matrix(source: Grid, onto: Grid, sigma_um: float) -> np.ndarray:
     reach_um = max(source.pitch_um, onto.pitch_um)
     matrix = np.maximum(1 - np.abs(new_um[:, None] - old_um) / reach_um, 0)
     matrix[np.abs(new_um) > source.side_um / 2] = 0
-    if sigma_um > 0:
+    if sigma_um > source.pitch_um / 10:  # any narrower, and it changes nothing
         gaussian = np.exp(-((old_um[:, None] - old_um) ** 2) / (2 * sigma_um**2))
         matrix = matrix @ (gaussian / gaussian.sum(1, keepdims=True))
     matrix[matrix < 1e-9] = 0  # denormal numbers are slow
@@ -84,8 +84,8 @@ def fit_picture(picture: np.ndarray, grid: Grid) -> np.ndarray:
     image = Image.fromarray(np.ascontiguousarray(picture, np.float32))
     top, left = (grid.count - rows) // 2, (grid.count - columns) // 2
     fitted = np.zeros(grid.shape, np.float32)
-    fitted[top : top + rows, left : left + columns] = image.resize(
-        (columns, rows), Image.Resampling.BILINEAR
+    fitted[top : top + rows, left : left + columns] = np.asarray(
+        image.resize((columns, rows), Image.Resampling.BILINEAR)
     )
     return fitted
 

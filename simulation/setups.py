@@ -15,7 +15,7 @@ from simulation.cortex.build import build_cortex
 from simulation.cortex.model import Cortex
 from simulation.memory import build_bytes, require_memory
 from simulation.prosthesis.light import LightTable, irradiance_mw_per_mm2
-from simulation.prosthesis.opsin import look_up_currents, tabulate_currents
+from simulation.prosthesis.opsin import look_up_currents, table_places, tabulate_currents
 from simulation.prosthesis.optics import flux_matrix
 from simulation.spec import MAPPED, SetupSpec
 
@@ -120,4 +120,4 @@ class Setup:
 
     def currents_pa(self, pattern: np.ndarray) -> np.ndarray:
         """The opsin's current in the leading cells, shaped (ms of the trial, cell)."""
-        return look_up_currents(self.opsin_table, self.flux(pattern))
+        return look_up_currents(self.opsin_table, table_places(self.flux(pattern)))

@@ -1,6 +1,5 @@
 """The choices that define a setup."""
 
-import math
 from dataclasses import dataclass, fields
 from typing import Any, Literal, Self, get_args
 
@@ -15,6 +14,7 @@ Emitter = Literal["point", "tile"]
 LIGHTABLE = ("L23E", "L23I")
 #: The population whose spikes make an activity map.
 MAPPED = "L23E"
+_FEWEST_CELLS = 20
 
 #: Each numeric setting's label, and its least and greatest value.
 NUMBERS: dict[str, tuple[str, float, float]] = {
@@ -58,15 +58,25 @@ class SetupSpec:
                 self._check_number(field.name, whole=field.type is int)
         if self.emitter not in get_args(Emitter):
             raise InputError(f"emitter must be one of {', '.join(get_args(Emitter))}.")
-        if not self.opsin_populations or any(p not in LIGHTABLE for p in self.opsin_populations):
+        lit = self.opsin_populations
+        if not (lit and isinstance(lit, tuple) and all(name in LIGHTABLE for name in lit)):
             raise InputError(f"opsin_populations must name one or more of {', '.join(LIGHTABLE)}.")
         if not self.light_on_ms < self.light_off_ms <= self.trial_ms:
             raise InputError("Timing must satisfy light_on_ms < light_off_ms <= trial_ms.")
 
+        for what, grid in (("map", self.grid), ("LED array", self.leds)):
+            if (
+                self.density_per_mm2 * (min(grid.side_um, self.sheet_um) / 1000) ** 2
+                < _FEWEST_CELLS
+            ):
+                raise InputError(
+                    f"The {what} covers almost no cells. Widen it, or raise the density."
+                )
+
     def _check_number(self, name: str, *, whole: bool) -> None:
         value, (_, low, high) = getattr(self, name), NUMBERS[name]
         is_number = isinstance(value, int if whole else int | float) and not isinstance(value, bool)
-        if not (is_number and math.isfinite(value) and low <= value <= high):
+        if not (is_number and low <= value <= high):
             kind = "a whole number" if whole else "a number"
             raise InputError(
                 f"{name} must be {kind} from {low:.10g} to {high:.10g}, not {value!r}."
@@ -111,5 +121,5 @@ class SetupSpec:
 PRESETS = {
     "small": SetupSpec(),
     "thesis": SetupSpec(sheet_um=5000.0, led_count=110, map_bins=112),
-    "tiny": SetupSpec(sheet_um=900.0, density_per_mm2=1500.0, led_count=24, map_bins=24),
+    "tiny": SetupSpec(sheet_um=900.0, led_count=24, map_bins=24),
 }

@@ -41,7 +41,7 @@ class Spikes(NamedTuple):
     @property
     def time_ms(self) -> np.ndarray:
         """A spike is stamped with the end of its step."""
-        return (self.step + 1) * STEP_MS
+        return np.asarray((self.step + 1) * STEP_MS)
 
 
 def repeated(

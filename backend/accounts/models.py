@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 from datetime import timedelta
-from typing import Any, Self
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -40,7 +40,7 @@ class Invitation(Secret):
     for_administrator = models.BooleanField(default=False)
 
     @classmethod
-    def open(cls) -> models.QuerySet[Self]:
+    def open(cls) -> models.QuerySet["Invitation"]:
         return cls._default_manager.filter(created__gt=timezone.now() - INVITATION_LIFETIME)
 
 

@@ -11,6 +11,7 @@ from simulation.errors import InputError
 
 MAX_TABLE_BYTES = 32 * 2**20
 _MISSING = {"na", "n/a", "#n/a", "null", "none", "-"}
+_INDEX_NAME = re.compile(r"|#|(row|index|id|unnamed|y)([\W_].*)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -56,8 +57,8 @@ def _number(cell: str) -> float | None:
 
 
 def _is_body(row: _Row) -> bool:
-    """Whether a row is mostly numbers, a label aside."""
-    sample = row.cells[1:9]
+    """Whether a row is mostly numbers, a label and gaps aside."""
+    sample = [cell for cell in row.cells[1:] if cell][:8] or row.cells[:1]
     return 2 * sum(_number(cell) is not None for cell in sample) > len(sample)
 
 
@@ -65,44 +66,44 @@ def _counts_up(cells: list[str]) -> bool:
     return any(cells == [str(n + start) for n in range(len(cells))] for start in (0, 1))
 
 
-def _trim(rows: list[_Row]) -> list[_Row]:
-    """Drop titles, headings, footers and empty leading columns."""
+def _trim(rows: list[_Row]) -> tuple[list[str], list[_Row]]:
+    """The line above the numbers, and the numbers, without titles, footers or empty columns."""
     body = [index for index, row in enumerate(rows) if _is_body(row)]
     if not body:
         raise InputError("No rows of numbers were found. A map is a table with one number per bin.")
     width = len(rows[body[len(body) // 2]].cells)
-    while len(rows[body[0]].cells) <= min(2, width - 2):  # such as "Exported,2026"
-        body.pop(0)
-    rows = rows[body[0] : body[-1] + 1]
-    margin = min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
-    return [_Row(row.line, row.cells[margin:]) for row in rows]
+    for start in body:
+        cells = rows[start].cells
+        if 2 * len(cells) > width or _number(cells[0]) is not None:  # not "Exported,2026"
+            break
+    kept = rows[start : body[-1] + 1]
+    margin = min(next(i for i, cell in enumerate(row.cells) if cell) for row in kept)
+    heading = rows[start - 1].cells[margin:] if start else []
+    return heading, [_Row(row.line, row.cells[margin:]) for row in kept]
 
 
-def _strip_labels(rows: list[_Row], notes: list[str]) -> list[_Row]:
+def _find_labels(heading: list[str], rows: list[_Row]) -> tuple[bool, bool]:
+    """Whether the first row, and the first column, label the others."""
     top, side = rows[0].cells, [row.cells[0] for row in rows]
-    named_rows = all(_number(cell) is None for cell in side[1:])
-    if _number(top[0]) is None and not named_rows:
-        # Only the corner is not a number, so the first row and column are the axes.
-        top_is_label = side_is_label = True
-        if not all(_is_axis(cells[1:]) for cells in (top, side)):
-            return rows
-    elif named_rows:
-        top_is_label, side_is_label = not top[0] or _counts_up(top[1:]), True
-    else:
-        top_is_label, side_is_label = _counts_up(top), _counts_up(side)
-        if (top_is_label or side_is_label) and (
-            len(side) - top_is_label != len(top) - side_is_label or len(side) == len(top)
-        ):
-            raise InputError(
-                f"The first {'row' if top_is_label else 'column'} counts up, so it may be labels "
-                "or data. "
-                "Remove it if it is labels; if it is data, write it with decimals (1.0)."
-            )
-    if top_is_label:
-        notes.append("The first row was read as labels.")
-    if side_is_label:
-        notes.append("The first column was read as labels.")
-    return [_Row(row.line, row.cells[side_is_label:]) for row in rows[top_is_label:]]
+    if all(_number(cell) is None for cell in side[1:]):
+        return not top[0] or _counts_up(top[1:]) or bool(
+            _INDEX_NAME.fullmatch(top[0]) and _is_axis(top[1:])
+        ), True
+    if _number(top[0]) is None:  # a corner between two axes, or else a flaw
+        return (_is_axis(top[1:]) and _is_axis(side[1:]),) * 2
+    if len(heading) == len(top) and _INDEX_NAME.fullmatch(heading[0]) and _is_axis(side):
+        return False, True
+    if len(heading) == len(top) - 1 and _counts_up(side):
+        return False, True
+    top_counts, side_counts = _counts_up(top), _counts_up(side)
+    squares_it = len(side) != len(top) and len(side) - top_counts == len(top) - side_counts
+    if (top_counts or side_counts) and not squares_it:
+        raise InputError(
+            f"The first {'row' if top_counts else 'column'} counts up, so it may be labels or "
+            "data. "
+            "Remove it if it is labels; if it is data, write it with decimals (1.0)."
+        )
+    return top_counts, side_counts
 
 
 def _is_axis(cells: list[str]) -> bool:
@@ -131,9 +132,15 @@ def read_table(path: Path) -> tuple[np.ndarray, list[str]]:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError("This is not UTF-8 text. Save the table as CSV UTF-8.") from error
-    notes: list[str] = []
-    rows = _strip_labels(_trim(_split(text)), notes)
-    if not rows:
+    heading, rows = _trim(_split(text))
+    top, side = _find_labels(heading, rows)
+    notes = [
+        f"The first {line} was read as labels."
+        for line, dropped in (("row", top), ("column", side))
+        if dropped
+    ]
+    rows = [_Row(row.line, row.cells[side:]) for row in rows[top:]]
+    if not rows or not rows[0].cells:
         raise InputError("The table holds labels but no values.")
     _check_commas(rows)
     values = []

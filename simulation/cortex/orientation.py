@@ -22,4 +22,4 @@ class OrientationMap:
     def at(self, x_um: np.ndarray, y_um: np.ndarray) -> np.ndarray:
         """The preferred orientation, in [0, π), of the nearest pixel."""
         row, column = np.rint(np.stack([-y_um, x_um]) / _PIXEL_UM).astype(int)
-        return self._angles_rad[row, column]
+        return np.asarray(self._angles_rad[row, column])

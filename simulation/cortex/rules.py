@@ -52,7 +52,7 @@ def hyperbolic(
     """`likeness` 1 favours correlated receptive fields, and -1 anticorrelated ones."""
 
     def profile(distance_um: np.ndarray) -> np.ndarray:
-        return np.exp(-decay_per_um * np.hypot(plateau_um, distance_um))
+        return np.asarray(np.exp(-decay_per_um * np.hypot(plateau_um, distance_um)))
 
     if likeness:
         return Rule(profile, BY_FIELD, float(likeness))

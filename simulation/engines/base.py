@@ -8,9 +8,6 @@ import numpy as np
 from simulation.setups import Setup
 from simulation.trials import Spikes, Stream, Trial, repeated
 
-#: How long a cortex runs from its cold start before any trial, to outlast the transient.
-WARM_UP_MS = 500
-
 Check = Callable[[], None]
 
 

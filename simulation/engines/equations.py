@@ -121,7 +121,12 @@ def adex_drift(c: Constants, v: Any, w: Any, ge: Any, gi: Any, current: Any) -> 
 @inlined
 def adex_runaway(c: Constants, v: Any, drift: Any) -> Any:
     """Second part: the step's length over the time that the exponential term needs to diverge."""
-    return _exp_of_16((v + float32(0.5) * drift) * c.exponent_scale + c.exponent_shift)
+    # Over a step that drifts by a slopes, the term averages exp(a / 2) * sinh(a / 2) / (a / 2)
+    # times its first value. The cubic is the logarithm of the last two factors.
+    a = abs(drift) * (float32(16) * c.exponent_scale)
+    capped = min(a, float32(12))
+    shift = c.exponent_shift + a * capped * (float32(1 / 384) - capped * float32(9.2e-5))
+    return _exp_of_16((v + float32(0.5) * drift) * c.exponent_scale + shift)
 
 
 @inlined
@@ -135,7 +140,8 @@ def adex_finish(
     cell fires in the next step anyway.
     """
     one = float32(1)
-    rise = c.slope * runaway * (one + runaway * (float32(0.5) + runaway * float32(0.545)))
+    tail = float32(0.5) + runaway * (float32(0.29) + runaway * float32(0.51))
+    rise = c.slope * runaway * (one + runaway * tail)
     held = wait > float32(0)
     fired = (runaway >= one) & (not held)
     v = c.reset if held | fired else v + drift + rise

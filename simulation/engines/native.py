@@ -6,9 +6,10 @@ from collections.abc import Generator, Iterable
 import numpy as np
 
 from simulation.cortex.model import STEPS_PER_MS, Cortex
-from simulation.engines.base import WARM_UP_MS, Check, Engine, carry_on
+from simulation.engines.base import Check, Engine, carry_on
 from simulation.engines.native_kernel import advance
 from simulation.engines.network import (
+    WARM_UP_MS,
     State,
     aligned_zeros,
     cold_state,

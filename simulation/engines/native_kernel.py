@@ -9,10 +9,10 @@ for being negative.
 from typing import Any
 
 import numpy as np
-from numpy import float32, int32, uint64
+from numpy import int32, uint64
 
 from simulation.compiled import helper, kernel, prefetch
-from simulation.cortex.model import BLOCK, STEP_MS, STEPS_PER_MS
+from simulation.cortex.model import BLOCK, STEPS_PER_MS
 from simulation.engines import equations
 from simulation.engines.network import (
     ADAPTATION,
@@ -29,6 +29,7 @@ from simulation.engines.network import (
     WAIT,
     Network,
     State,
+    launch,
 )
 
 _LOOK_AHEAD = 6  # spikes whose synapses are on their way from memory
@@ -155,30 +156,33 @@ def _step_population(
 
 @helper
 def _launch(network: Network, state: State, index: int, spikes: np.ndarray) -> None:
-    """Release transmitter for a population's new spikes, and put them in flight."""
+    """Put a population's new spikes in flight."""
     first_cell = network.populations[index]["first_cell"]
     for s in range(len(spikes)):
         cell, step = spikes[s, 0], spikes[s, 1]
-        interval_ms = float32(step - state.last_spike[cell]) * float32(STEP_MS)
+        interval_steps = step - state.last_spike[cell]
         state.last_spike[cell] = step
         for p in range(len(network.projections)):
             projection = network.projections[p]
             if projection["source"] != index:
                 continue
             row = projection["first_row"] + cell - first_cell
-            state.resources[row, 0], state.resources[row, 1], released = equations.release_step(
-                state.resources[row, 0], state.resources[row, 1], interval_ms,
-                projection["release"], projection["recovery_ms"], projection["inactivation_ms"],
-            )  # fmt: skip
             flight = state.flights[projection["first_flight"] + state.flight_counts[p]]
             state.flight_counts[p] += 1
-            flight[CURSOR], flight[END] = network.row_starts[row], network.row_starts[row + 1]
+            stride = network.populations[projection["target"]]["stride"]
+            launch(
+                flight,
+                projection,
+                network.row_starts,
+                state.resources,
+                row,
+                step,
+                interval_steps,
+                stride,
+            )
             for line in range(4):
                 prefetch(network.slots, flight[CURSOR] + 16 * line)
             prefetch(network.weights, flight[CURSOR])
-            # A spike is stamped with the end of its step, and its delay counts from there.
-            flight[ORIGIN] = (step + 1) * network.populations[projection["target"]]["stride"]
-            flight[QUANTA] = int(released * projection["quanta"] + float32(0.5))
 
 
 @helper

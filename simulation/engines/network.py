@@ -1,11 +1,12 @@
 """A cortex as flat tables, and the state that changes as it runs."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from simulation.cortex.model import BLOCK, STEPS_PER_MS, Adex, Cortex
-from simulation.engines.equations import QUANTA_PER_NS, fold_constants
+from simulation.compiled import inlined
+from simulation.cortex.model import BLOCK, STEP_MS, STEPS_PER_MS, Adex, Cortex
+from simulation.engines.equations import QUANTA_PER_NS, fold_constants, release_step
 
 #: Where each variable starts in a block. `WAIT` counts refractory steps; the last two are scratch.
 POTENTIAL, ADAPTATION, WAIT, EXCITATION, INHIBITION, CURRENT, DRIFT, RUNAWAY = range(
@@ -23,6 +24,8 @@ _PROJECTION = np.dtype(
     + [(name, np.float32) for name in ("quanta", "release", "recovery_ms", "inactivation_ms")]
 )
 _START_MV = (-70.0, -51.0)
+#: How long a cortex runs from its cold start before any trial, to outlast the transient.
+WARM_UP_MS = 500
 
 
 class Network(NamedTuple):
@@ -42,6 +45,36 @@ class State(NamedTuple):
     resources: np.ndarray  # (row, 2): the ready and active shares
     flights: np.ndarray  # (spike in flight, column), in one stretch per projection
     flight_counts: np.ndarray
+
+
+@inlined
+def launch(
+    flight: Any,
+    projection: Any,
+    row_starts: Any,
+    resources: Any,
+    row: int,
+    step: int,
+    interval_steps: int,
+    stride: int,
+) -> None:
+    """Release transmitter at one row of synapses, and describe the spike in `flight`."""
+    resources[row, 0], resources[row, 1], released = release_step(
+        resources[row, 0], resources[row, 1], np.float32(interval_steps) * np.float32(STEP_MS),
+        projection["release"], projection["recovery_ms"], projection["inactivation_ms"],
+    )  # fmt: skip
+    flight[CURSOR], flight[END] = row_starts[row], row_starts[row + 1]
+    # A spike is stamped with the end of its step, and its delay counts from there.
+    flight[ORIGIN] = (step + 1) * stride
+    flight[QUANTA] = int(released * projection["quanta"] + np.float32(0.5))
+
+
+@inlined
+def inbox_start(populations: Any, index: int, inhibits: int, window: int) -> Any:
+    """The GPU has one inbox for all, laid out by population, receptor, step and cell."""
+    return window * (
+        2 * populations[index]["first_block"] * BLOCK + inhibits * populations[index]["stride"]
+    )
 
 
 def most_spikes(cortex: Cortex, name: str, steps: int) -> int:
@@ -94,7 +127,9 @@ def flatten(cortex: Cortex) -> Network:
         np.array(populations, _POPULATION),
         np.array([fold_constants(p.neuron) for p in cortex.populations], np.float32),
         np.array(projections, _PROJECTION),
-        *map(_read_only, (cortex.row_starts, cortex.slots, cortex.weights)),
+        _read_only(cortex.row_starts),
+        _read_only(cortex.slots),
+        _read_only(cortex.weights),
         window=next(steps for steps in (5, 2, 1) if steps <= shortest + 1),
         flight_capacity=flights,
     )
@@ -128,7 +163,7 @@ def cold_state(cortex: Cortex, network: Network, rng: np.random.Generator) -> St
     return State(
         cells=cells,
         last_spike=np.zeros(cortex.cell_count, np.int64),
-        resources=np.tile(np.float32([1, 0]), (cortex.first_rows[-1], 1)),
+        resources=np.tile(np.array([1, 0], np.float32), (cortex.first_rows[-1], 1)),
         flights=np.empty((network.flight_capacity, 4), np.int64),
         flight_counts=np.zeros(len(cortex.projections), np.int64),
     )

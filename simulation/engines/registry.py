@@ -3,6 +3,8 @@
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from simulation.errors import InputError
@@ -28,8 +30,32 @@ class EngineKind:
         return engine
 
 
+def _nest_obstacle() -> str:
+    return "" if find_spec("nest") else "The nest engine needs NEST: pip install nest-simulator"
+
+
+@cache
+def _cuda_obstacle() -> str:
+    if not find_spec("numba_cuda"):
+        return "The cuda engine needs numba-cuda: pip install 'numba-cuda[cu13]'"
+    from numba import cuda
+
+    return "" if cuda.is_available() else "The cuda engine needs an NVIDIA GPU, and none was found."
+
+
 ENGINES = {
-    "native": EngineKind("simulation.engines.native:NativeEngine", "our engine, on all cores"),
+    "native": EngineKind("simulation.engines.native:NativeEngine", "Our engine, on all cores"),
+    "cuda": EngineKind(
+        "simulation.engines.cuda:CudaEngine",
+        "Our engine, on a GPU. Not yet run on real hardware",
+        obstacle=_cuda_obstacle,
+    ),
+    "nest": EngineKind(
+        "simulation.engines.nest:NestEngine",
+        "The same cortex in NEST, as an independent check",
+        slow=True,
+        obstacle=_nest_obstacle,
+    ),
 }
 
 

@@ -3,11 +3,11 @@
 For one step of light the current depends on flux and time alone, so it is tabulated.
 """
 
-import math
+from typing import Any
 
 import numpy as np
 
-from simulation.compiled import kernel
+from simulation.compiled import inlined, kernel
 
 _C1, _O1, _C2, _O2, _S = range(5)
 #: From, to, the rate per ms in the dark, and the rate per ms and photon/s/cm².
@@ -57,20 +57,26 @@ def tabulate_currents(trial_ms: int, light_on_ms: int, light_off_ms: int) -> np.
     return table
 
 
+def table_places(flux: np.ndarray) -> np.ndarray:
+    """Each flux, in photons/s/cm², as a fractional column of a table."""
+    return np.asarray(np.minimum(np.log1p(flux / _KNEE) * _PER_FOLD, _FLUXES - 1.001), np.float32)
+
+
+@inlined
+def current_at(table: np.ndarray, ms: int, place: Any) -> Any:
+    column = np.uint32(place)
+    below, above = table[ms, column], table[ms, np.uint32(column + 1)]
+    return below + (place - np.float32(column)) * (above - below)
+
+
 @kernel
-def look_up_currents(table: np.ndarray, flux: np.ndarray) -> np.ndarray:
-    """Currents in pA, shaped (ms, cell), for each cell's flux in photons/s/cm²."""
-    columns, shares = np.empty(len(flux), np.uint32), np.empty(len(flux), np.float32)
-    for cell in range(len(flux)):
-        place = min(math.log1p(flux[cell] / _KNEE) * _PER_FOLD, _FLUXES - 1.001)
-        columns[cell], shares[cell] = int(place), place - int(place)
-    currents = np.empty((len(table), len(flux)), np.float32)
+def look_up_currents(table: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Currents in pA, shaped (ms, cell)."""
+    currents = np.empty((len(table), len(places)), np.float32)
     for ms in range(len(table)):
-        row = table[ms]
-        rises = row[1:] - row[:-1]
-        if row[-1] == 0:
+        if table[ms, -1] == 0:  # before the light
             currents[ms] = 0
             continue
-        for cell in range(len(flux)):
-            currents[ms, cell] = row[columns[cell]] + shares[cell] * rises[columns[cell]]
+        for cell in range(len(places)):
+            currents[ms, cell] = current_at(table, ms, places[cell])
     return currents

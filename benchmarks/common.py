@@ -1,0 +1,27 @@
+"""What the benchmarks share."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from simulation import pictures
+from simulation.samples import letter_f
+from simulation.spec import SetupSpec
+
+#: The cortex on which the engines are compared.
+TWO_MM = SetupSpec(sheet_um=2000.0, led_count=54, map_bins=54)
+
+
+def three_patterns(spec: SetupSpec) -> dict[str, np.ndarray]:
+    return {
+        "uniform 0.5": np.full(spec.leds.shape, 0.5, np.float32),
+        "letter F": letter_f(spec.leds),
+        "dead leaves": pictures.generate([pictures.dead_leaves], 1, spec.led_count, seed=7)[0],
+    }
+
+
+def print_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """As Markdown."""
+    for row in (heading, ["---"] * len(heading), *rows):
+        print("|", " | ".join(map(str, row)), "|")
+    print(flush=True)

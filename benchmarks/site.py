@@ -1,0 +1,175 @@
+"""Running the real site and commands, for the benchmarks and the tests."""
+
+import io
+import json
+import os
+import re
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import httpx
+import numpy as np
+import psutil
+from playwright.sync_api import Browser, Page, Playwright
+from websockets.sync.client import connect
+
+T = TypeVar("T")
+_MANAGE = (sys.executable, str(Path(__file__).parents[1] / "manage.py"))
+PASSWORD = "a lamp in the cortex"  # noqa: S105
+
+
+def _environment(home: Path) -> dict[str, str]:
+    return {**os.environ, "OPTOSCRIBE_HOME": str(home)}
+
+
+def optoscribe(home: Path, *arguments: object, status: int = 0) -> subprocess.CompletedProcess[str]:
+    done = subprocess.run(
+        [*_MANAGE, *map(str, arguments)],
+        env=_environment(home),
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def wait_for(find: Callable[[], T | None], seconds: float = 180) -> T:
+    deadline = time.monotonic() + seconds
+    while not (found := find()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Nothing after {seconds} s")
+        time.sleep(0.05)
+    return found
+
+
+def npy(array: Any) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    return buffer.getvalue()
+
+
+class Site:
+    """`optoscribe serve` on a free loopback port, with a client that holds a token."""
+
+    def __init__(self, home: Path, setup: str) -> None:
+        self.home, self.setup = home, setup
+
+    def __enter__(self) -> Self:
+        self._log = self.home.with_name(f"{self.home.name}.log")
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*_MANAGE, "serve", "--port", "0", "--setup", self.setup],
+                env=_environment(self.home),
+                stdout=log,
+                stderr=subprocess.STDOUT,
+            )
+        wait_for(lambda: "Ctrl-C" in self.log or self.process.poll() is not None)
+        assert self.process.poll() is None, self.log
+        self.url = re.findall(r"http://[\d.:]+", self.log)[0]
+        httpx.get(f"{self.url}/healthz", timeout=60).raise_for_status()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.send_signal(signal.SIGINT)
+        self.process.wait(60)
+
+    @property
+    def log(self) -> str:
+        return self._log.read_text()
+
+    def client_for(self, user: str) -> httpx.Client:
+        token = optoscribe(self.home, "token", user, "--create").stdout.strip()
+        return httpx.Client(
+            base_url=f"{self.url}/api/v1/", headers={"Authorization": f"Token {token}"}, timeout=120
+        )
+
+    @cached_property
+    def api(self) -> httpx.Client:
+        return self.client_for("script")
+
+    def get(self, path: str) -> Any:
+        return self.api.get(path).raise_for_status().json()
+
+    def download(self, url: str) -> Any:
+        return np.load(io.BytesIO(self.api.get(url).raise_for_status().content))
+
+    def upload(self, name: str, content: bytes, **fields: object) -> httpx.Response:
+        data = {key: str(value) for key, value in {"setup": self.setup, **fields}.items()}
+        return self.api.post("targets/", files={"file": (name, content)}, data=data)
+
+    def samples(self) -> dict[str, int]:
+        return {
+            t["name"]: t["id"]
+            for t in self.get(f"targets/?setup={self.setup}&sample=true")["results"]
+        }
+
+    def submit(self, targets: list[int], **fields: object) -> int:
+        answer = self.api.post("experiments/", json={"targets": targets, **fields})
+        assert answer.status_code == 201, answer.text
+        return int(answer.json()["id"])
+
+    def socket_url(self, experiment: int) -> str:
+        return f"ws{self.url.removeprefix('http')}/ws/experiments/{experiment}/"
+
+    def messages(self, experiment: int, query: str = "") -> Iterator[Any]:
+        headers = {"Authorization": self.api.headers["Authorization"]}
+        with connect(
+            self.socket_url(experiment) + query, additional_headers=headers, max_queue=None
+        ) as socket:
+            yield from map(json.loads, socket)
+
+    def outcome(self, experiment: int, seconds: float = 300) -> Any:
+        def finished() -> Any:
+            state = self.get(f"experiments/{experiment}/")
+            return state["status"] not in ("queued", "running") and state
+
+        return wait_for(finished, seconds)
+
+    def verification_worker(self) -> psutil.Process:
+        children = psutil.Process(self.process.pid).children()
+        return next(child for child in children if "verification" in child.cmdline())
+
+    @contextmanager
+    def frozen_worker(self) -> Iterator[None]:
+        """Hold the worker still, at a moment when it has no write lock to keep others waiting."""
+        worker = self.verification_worker()
+        with closing(sqlite3.connect(self.home / "optoscribe.sqlite3", timeout=30)) as database:
+            database.execute("BEGIN IMMEDIATE")
+            worker.suspend()
+            wait_for(lambda: worker.status() == psutil.STATUS_STOPPED)
+        try:
+            yield
+        finally:
+            worker.resume()
+
+    def first_link(self) -> str:
+        return str(re.findall(r"http://\S+/join/\S+", self.log)[0])
+
+
+def launch_browser(playwright: Playwright) -> Browser:
+    """Chromium from PATH, or else Playwright's own, which is downloaded if need be."""
+    path = next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
+    if path is None and not Path(playwright.chromium.executable_path).exists():
+        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
+    return playwright.chromium.launch(executable_path=path)
+
+
+def join(page: Page, link: str, name: str) -> None:
+    page.goto(link)
+    page.get_by_label("Username").fill(name)
+    page.get_by_label("Password", exact=True).fill(PASSWORD)
+    page.get_by_label("Password confirmation").fill(PASSWORD)
+    page.get_by_role("button", name="Create account").click()
+    page.wait_for_selector("#controls")

@@ -1,0 +1,176 @@
+"""A cortex in NEST. This runs as its own process, since NEST has one global kernel.
+
+Usage: FOLDER THREADS SEED. Each line on standard input asks for one run, whose currents are in
+FOLDER. Each line on standard output says that its spikes are there, and how long NEST took.
+"""
+
+import json
+import os
+import queue
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from simulation import storage
+from simulation.cortex.model import STEP_MS, STEPS_PER_MS, Adex, Cortex, NoisyLif
+from simulation.engines.network import WARM_UP_MS, start_potentials_mv
+
+_STRETCH_MS = 50  # NEST holds the GIL while it runs, and we must notice being abandoned
+_CONNECT_CHUNK = 2_000_000
+_DEVICE_DELAY_MS = 0.5  # a shorter one would slow NEST, which synchronises at its shortest delay
+
+
+def _neuron(neuron: Adex | NoisyLif) -> tuple[str, dict[str, float]]:
+    shared = {
+        "C_m": neuron.capacitance_pf,
+        "E_L": neuron.rest_mv,
+        "V_th": neuron.threshold_mv,
+        "V_reset": neuron.reset_mv,
+        "t_ref": neuron.refractory_ms,
+    }
+    if isinstance(neuron, NoisyLif):
+        own = {"tau_m": neuron.capacitance_pf / neuron.leak_ns, "I_e": neuron.bias_pa}
+        return "iaf_psc_delta", shared | own
+    return "aeif_cond_exp", shared | {
+        "g_L": neuron.leak_ns,
+        "Delta_T": neuron.slope_mv,
+        "V_peak": neuron.peak_mv,
+        "a": neuron.adaptation_ns,
+        "b": neuron.adaptation_jump_pa,
+        "tau_w": neuron.adaptation_tau_ms,
+        "tau_syn_ex": neuron.excitatory_tau_ms,
+        "tau_syn_in": neuron.inhibitory_tau_ms,
+        "E_ex": neuron.excitatory_reversal_mv,
+        "E_in": neuron.inhibitory_reversal_mv,
+    }
+
+
+class _Network:
+    """A cell's NEST id is its number plus one."""
+
+    def __init__(self, nest: Any, cortex: Cortex, threads: int, seed: int) -> None:
+        self.nest, self.cortex, self.now_ms = nest, cortex, 0
+        nest.set(resolution=STEP_MS, local_num_threads=threads, rng_seed=seed % (2**31 - 1) + 1)
+        groups = []
+        for population in cortex.populations:
+            model, parameters = _neuron(population.neuron)
+            groups.append(
+                nest.Create(model, population.count, {k: float(v) for k, v in parameters.items()})
+            )
+        self.cells = sum(groups[1:], groups[0])
+        self.cells.V_m = start_potentials_mv(cortex, np.random.default_rng(seed)).tolist()
+        for population, group in zip(cortex.populations, groups, strict=True):
+            if isinstance(population.neuron, NoisyLif) and population.neuron.noise_pa:
+                # One generator gives each of its targets a noise of its own.
+                noise = nest.Create(
+                    "noise_generator", params={"std": population.neuron.noise_pa, "dt": STEP_MS}
+                )
+                nest.Connect(noise, group, syn_spec={"delay": _DEVICE_DELAY_MS})
+        for index in range(len(cortex.projections)):
+            self._connect(index)
+        self.recorder = nest.Create("spike_recorder", params={"time_in_steps": True})
+        nest.Connect(self.cells, self.recorder)
+        self.sources: Any = None
+
+    def _connect(self, index: int) -> None:
+        projection, name = self.cortex.projections[index], f"projection_{index}"
+        depression = {
+            "U": projection.release,
+            "tau_rec": float(projection.recovery_ms),
+            "tau_psc": projection.inactivation_ms,
+            "tau_fac": 0.0,
+        }
+        self.nest.CopyModel("tsodyks_synapse", name, depression)
+        synapses, sign = (
+            self.cortex.synapses(index),
+            -1 if projection.receptor == "inhibitory" else 1,
+        )
+        first_source, first_target = (
+            self.cortex.cells[p].start + 1 for p in (projection.source, projection.target)
+        )
+        for start in range(0, len(synapses.source), _CONNECT_CHUNK):
+            source, target, steps, weight_ns = (
+                part[start : start + _CONNECT_CHUNK] for part in synapses
+            )
+            self.nest.Connect(
+                source.astype(np.int64) + first_source,
+                target.astype(np.int64) + first_target,
+                "one_to_one",
+                {
+                    "synapse_model": name,
+                    "weight": sign * weight_ns.astype(float),
+                    "delay": steps * STEP_MS,
+                },
+            )
+
+    def add_current_sources(self, count: int) -> None:
+        if count:
+            self.sources = self.nest.Create("step_current_generator", count)
+            self.nest.Connect(
+                self.sources, self.cells[:count], "one_to_one", {"delay": _DEVICE_DELAY_MS}
+            )
+
+    def advance(self, duration_ms: int) -> float:
+        """Return the seconds spent stepping, which leaves out NEST's preparation."""
+        with self.nest.RunManager():
+            started = time.perf_counter()
+            for done_ms in range(0, duration_ms, _STRETCH_MS):
+                self.nest.Run(float(min(_STRETCH_MS, duration_ms - done_ms)))
+            seconds = time.perf_counter() - started
+        self.now_ms += duration_ms
+        return seconds
+
+    def run(self, blank_ms: int, currents_pa: np.ndarray) -> tuple[np.ndarray, float]:
+        """Spikes after the blank, as rows of cells and of steps, and the seconds spent."""
+        start_ms = self.now_ms + blank_ms
+        if currents_pa.size:
+            times_ms = start_ms + np.arange(len(currents_pa) + 1) - _DEVICE_DELAY_MS
+            levels = np.pad(
+                currents_pa, ((0, 1), (0, len(self.sources) - currents_pa.shape[1]))
+            ).T.astype(float)
+            self.sources.set(
+                [{"amplitude_times": times_ms, "amplitude_values": own} for own in levels]
+            )
+        self.recorder.n_events = 0
+        seconds = self.advance(blank_ms + len(currents_pa))
+        events = self.recorder.events
+        cell, step = (
+            np.array(events["senders"]) - 1,
+            np.array(events["times"]) - 1 - start_ms * STEPS_PER_MS,
+        )
+        order = np.lexsort((cell, step))
+        return np.stack([cell, step])[:, order[step[order] >= 0]].astype(np.int32), seconds
+
+
+def _listen(requests: queue.Queue[dict[str, int]]) -> None:
+    for line in sys.stdin:
+        requests.put(json.loads(line))
+    os._exit(0)
+
+
+def main() -> None:
+    folder, (threads, seed) = Path(sys.argv[1]), map(int, sys.argv[2:])
+    answers = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)  # whatever NEST prints goes to the log
+    requests: queue.Queue[dict[str, int]] = queue.Queue()
+    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    import nest
+
+    nest.verbosity = nest.VerbosityLevel.ERROR
+    description, arrays = storage.load_folder(folder / "cortex")
+    network = _Network(nest, Cortex.restore(description, arrays), threads, seed)
+    network.add_current_sources(description["driven_cells"])
+    network.advance(WARM_UP_MS)
+    while True:
+        blank_ms = requests.get()["blank_ms"]
+        spikes, seconds = network.run(blank_ms, np.load(folder / "currents.npy"))
+        np.save(folder / "spikes.npy", spikes)
+        print(json.dumps({"seconds": seconds}), file=answers)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from benchmarks.site import join, launch_browser
+
+expect.set_options(timeout=60_000)
+
+
+# Playwright keeps an event loop running, which Django's ORM refuses to share with later tests.
+@pytest.fixture(scope="package")
+def browser():
+    with sync_playwright() as playwright:
+        yield launch_browser(playwright)
+
+
+@pytest.fixture(scope="package")
+def administrator(browser, site):
+    """The cookies of someone who has followed the link that the server printed."""
+    with browser.new_context() as context:
+        join(context.new_page(), site.first_link(), "ada")
+        return context.storage_state()
+
+
+@pytest.fixture
+def page(browser, site, administrator):
+    """A logged-in page. A script error or a request to another host fails the test."""
+    trouble = []
+    with browser.new_context(
+        storage_state=administrator, base_url=site.url, viewport={"width": 1440, "height": 1000}
+    ) as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on(
+            "console",
+            lambda said: (
+                said.type == "error" and "status of 400" not in said.text and trouble.append(said)
+            ),
+        )
+        page.on(
+            "request", lambda request: request.url.startswith(site.url) or trouble.append(request)
+        )
+        yield page
+    assert not trouble

@@ -1,0 +1,64 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from benchmarks.site import Site, optoscribe
+from simulation.engines.native import NativeEngine
+from simulation.setups import Setup
+from simulation.spec import PRESETS
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+def require(present, what):
+    """Skip a test that lacks something optional, except in CI, where nothing is."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is missing")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    require(folder.is_dir(), "The third-party data in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    return Setup.build(PRESETS["tiny"])
+
+
+@pytest.fixture(scope="session")
+def engine(tiny):
+    return NativeEngine(tiny)
+
+
+@pytest.fixture(scope="session")
+def small_engine():
+    return NativeEngine(Setup.build(PRESETS["small"]))
+
+
+@pytest.fixture(scope="session")
+def prepared_home(tmp_path_factory):
+    """Do not change it: copy it."""
+    home = tmp_path_factory.mktemp("prepared")
+    optoscribe(home, "prepare", "--setup", "tiny")
+    return home
+
+
+@pytest.fixture
+def home(prepared_home, tmp_path):
+    return shutil.copytree(prepared_home, tmp_path / "home")
+
+
+@pytest.fixture(scope="session")
+def site(prepared_home, tmp_path_factory):
+    """The real server and its workers, shared by the tests that leave them running."""
+    home = shutil.copytree(prepared_home, tmp_path_factory.mktemp("site") / "home")
+    with Site(home, "tiny") as running:
+        yield running
+    assert "Traceback" not in running.log

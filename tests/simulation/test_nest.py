@@ -1,0 +1,89 @@
+from importlib.util import find_spec
+
+import numpy as np
+import psutil
+import pytest
+
+from simulation.cortex import lsv1m
+from simulation.cortex.model import Population, Projection
+from simulation.engines.native import WarmCortex, darkness
+from simulation.engines.nest import NestCortex, NestEngine
+from simulation.errors import EngineError
+from simulation.samples import letter_f
+from simulation.trials import Trial
+from tests.conftest import require
+from tests.support.circuits import PACEMAKER, circuit, micro_setup
+
+
+@pytest.fixture(autouse=True)
+def nest_is_installed():
+    require(find_spec("nest"), "NEST")
+
+
+def in_both(cortex, currents_pa):
+    with NestCortex(cortex, currents_pa.shape[1], seed=1, threads=1) as nest:
+        return WarmCortex(cortex).run(10, currents_pa, key=1), nest.run(10, currents_pa)
+
+
+@pytest.mark.parametrize("neuron", [lsv1m.EXCITATORY, lsv1m.INHIBITORY])
+def test_a_cell_fires_as_in_nest_from_threshold_to_saturation(neuron):
+    currents_pa = np.tile(np.geomspace(60, 20_000, 120), (1000, 1))
+    both = in_both(circuit([Population("L23E", 120, neuron)]), currents_pa)
+    ours, theirs = (np.bincount(spikes.cell, minlength=120) for spikes in both)
+    assert theirs[0] == 0
+    assert theirs[-1] == theirs[-2] > 450
+    np.testing.assert_allclose(ours, theirs, rtol=0.02)
+
+
+@pytest.mark.parametrize("shortest_delay", [1, 3, 5])
+def test_delays_depression_and_inhibition_give_nests_spike_times(shortest_delay):
+    populations = [Population("drivers", 2, PACEMAKER), Population("L23E", 6, lsv1m.EXCITATORY)]
+    delays = [shortest_delay + extra for extra in (0, 1, 2, 9, 60, 140)]
+    wiring = [
+        (
+            Projection("drivers", "L23E", "excitatory", 30, 30),
+            [(0, t, d, 1 + t / 4) for t, d in enumerate(delays)],
+        ),
+        (Projection("drivers", "L23E", "inhibitory", 20, 70), [(1, t, 7, 1) for t in (1, 4)]),
+    ]
+    currents_pa = np.tile([480.0, 400.0], (300, 1))
+    ours, theirs = in_both(circuit(populations, wiring), currents_pa)
+    for cell in range(8):
+        expected = theirs.step[theirs.cell == cell]
+        assert len(expected) > 3
+        np.testing.assert_allclose(ours.step[ours.cell == cell], expected, atol=cell >= 2)
+
+
+def test_the_whole_network_agrees_with_nest(tiny, engine):
+    """`tiny` bursts, so four trials pin down only the steady parts. The benchmark does the rest."""
+    trials = [Trial(letter_f(tiny.spec.leds), 0, number) for number in range(4)]
+    ours, theirs = (
+        np.mean(
+            [np.bincount(s.cell, minlength=tiny.cortex.cell_count) for s in each.run(trials)], 0
+        )
+        for each in (engine, NestEngine(tiny))
+    )
+    for name, tolerance in {"LGN_ON": 0.05, "LGN_OFF": 0.08, "L4I": 0.2, "L23E": 0.35}.items():
+        cells = tiny.cortex.cells[name]
+        assert ours[cells].mean() == pytest.approx(theirs[cells].mean(), rel=tolerance), name
+    assert np.corrcoef(ours[tiny.mapped_cells], theirs[tiny.mapped_cells])[0, 1] > 0.8
+
+
+def test_a_crash_is_reported():
+    with NestCortex(micro_setup().cortex, 0, seed=1) as nest:
+        nest.process.kill()
+        with pytest.raises(EngineError, match="NEST stopped"):
+            nest.run(1, darkness(1))
+
+
+def test_cancelling_ends_the_process(tiny):
+    def cancel():
+        started.extend(
+            child for child in psutil.Process().children() if "nest_process" in str(child.cmdline())
+        )
+        raise InterruptedError
+
+    started = []
+    with pytest.raises(InterruptedError):
+        next(NestEngine(tiny).run([Trial(np.zeros((24, 24)), 0)], cancel))
+    assert [process.is_running() for process in started] == [False]

@@ -1,0 +1,131 @@
+import json
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import numpy as np
+import pynwb
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from simulation import spike_views, storage
+from simulation.engines.native import NativeEngine
+from simulation.errors import InputError
+from simulation.maps import Grid, fit_picture, sampling_matrix
+from simulation.nwb import write_nwb
+from simulation.setups import Setup
+from simulation.spec import SetupSpec
+from simulation.trials import Trial
+
+PATTERN = np.full((24, 24), 0.6)
+
+
+def test_a_stored_setup_is_mapped_and_gives_the_same_trials(tiny, engine, tmp_path):
+    tiny.save(tmp_path / "tiny")
+    opened = Setup.open(tmp_path / "tiny")
+    assert isinstance(opened.cortex.slots.base, np.memmap)
+    assert opened.spec == tiny.spec
+    assert replace(opened).fingerprint == opened.fingerprint == tiny.fingerprint
+    np.testing.assert_array_equal(
+        NativeEngine(opened).rates_hz(PATTERN, seed=1), engine.rates_hz(PATTERN, seed=1)
+    )
+
+
+def test_any_change_shows_in_the_fingerprint(tiny):
+    assert replace(tiny, spec=replace(tiny.spec, blank_ms=200)).fingerprint != tiny.fingerprint
+    assert replace(tiny, optics=tiny.optics * 2).fingerprint != tiny.fingerprint
+
+
+def test_a_later_format_is_refused(tmp_path):
+    (tmp_path / "description.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(InputError, match="newer"):
+        Setup.open(tmp_path)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    storage.save_arrays(tmp_path / "a.npz", {"x": np.arange(3)})
+    with pytest.raises(ValueError, match="pickle"):
+        storage.save_arrays(tmp_path / "a.npz", {"x": np.array([object()])})
+    assert [path.name for path in tmp_path.iterdir()] == ["a.npz"]
+    assert storage.load_arrays(tmp_path / "a.npz")["x"].tolist() == [0, 1, 2]
+
+
+def test_a_setup_too_large_for_memory_is_refused():
+    with pytest.raises(InputError, match=r"needs about .* GB"):
+        Setup.build(SetupSpec(sheet_um=10_000, density_per_mm2=20_000))
+
+
+@pytest.mark.parametrize(
+    ("values", "said"),
+    [
+        ({"led_count": 80.5}, "whole number"),
+        ({"sheet_um": float("nan")}, "sheet_um"),
+        ({"seed": True}, "seed"),
+        ({"seed": 10**400}, "seed"),
+        ({"emitter": "laser"}, "point, tile"),
+        ({"opsin_populations": ["L4E"]}, "L23E, L23I"),
+        ({"opsin_populations": 3}, "L23E, L23I"),
+        ({"light_off_ms": 200}, "trial_ms"),
+        ({"colour": 1}, "colour"),
+    ],
+)
+def test_bad_settings_are_named(values, said):
+    with pytest.raises(InputError, match=said):
+        SetupSpec.from_dict(values)
+
+
+def test_a_spike_lands_in_its_cells_bin_with_row_0_on_top(tiny):
+    cortex, cells = tiny.cortex, tiny.mapped_cells
+    cell = cells[np.argmax(cortex.y_um[cells] - cortex.x_um[cells])]
+    rates_hz = tiny.activity_map(np.array([cell, cell, cell, cortex.cells["L4E"].start]))
+    assert rates_hz[:2, :2].sum() == rates_hz.sum() == pytest.approx(3 / 0.15)
+
+
+@given(count=st.integers(1, 60), pitch_um=st.floats(5, 200))
+def test_every_centre_lies_in_its_own_bin(count, pitch_um):
+    grid = Grid(count, pitch_um)
+    assert grid.bin_of(*grid.centres_um()).ravel().tolist() == list(range(count**2))
+
+
+@given(old=st.integers(8, 60), new=st.integers(8, 60), sigma_um=st.floats(0, 200))
+def test_resampling_keeps_a_uniform_map_uniform(old, new, sigma_um):
+    matrix = sampling_matrix(Grid(old, 1200 / old), Grid(new, 1200 / new), sigma_um)
+    np.testing.assert_allclose(matrix.sum(1), 1, rtol=1e-5)
+
+
+@given(side=st.integers(24, 200), seed=st.integers(0, 99))
+def test_fitting_a_picture_keeps_its_mean(side, seed):
+    picture = np.random.default_rng(seed).random((side, side))
+    assert fit_picture(picture, Grid(24, 30)).mean() == pytest.approx(picture.mean(), abs=0.01)
+
+
+def test_the_film_and_the_rates_account_for_every_spike(tiny, engine):
+    (spikes,) = engine.run([Trial(PATTERN, 0)])
+    frames = spike_views.film(tiny, spikes)
+    np.testing.assert_allclose(
+        np.mean([f.rates_hz for f in frames], 0), tiny.activity_map(spikes.cell), rtol=1e-5
+    )
+    total = sum(
+        spike_views.population_rate(tiny, spikes, p.name)[1].mean() * p.count * 0.15
+        for p in tiny.cortex.populations
+    )
+    assert total == pytest.approx(len(spikes.cell))
+
+
+def test_nwb_holds_every_spike_in_seconds_with_its_cells_position(tiny, engine, tmp_path):
+    trials, path = list(engine.run([Trial(PATTERN, 0), Trial(PATTERN, 1)])), tmp_path / "a.nwb"
+    with path.open("w+b") as file:
+        write_nwb(file, tiny, trials, description="test", started=datetime(2027, 1, 1, tzinfo=UTC))
+    assert not pynwb.validate(path=str(path))
+    cell = int(np.bincount(trials[1].cell).argmax())
+    with pynwb.NWBHDF5IO(path) as reader:
+        nwb = reader.read()
+        assert nwb.trials["light_on_time"][:].tolist() == [0.2, 0.5]
+        assert len(nwb.units.spike_times.data) == sum(len(spikes.cell) for spikes in trials)
+        starts = nwb.trials["start_time"][:]
+        expected = [
+            t + s.time_ms[s.cell == cell] / 1000 for t, s in zip(starts, trials, strict=True)
+        ]
+        np.testing.assert_allclose(nwb.units["spike_times"][cell], np.concatenate(expected))
+        assert nwb.units["y_um"][cell] == tiny.cortex.y_um[cell]
+        assert nwb.units["population"][0] == "L23E"
