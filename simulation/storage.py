@@ -37,9 +37,19 @@ def replacing(path: Path) -> Iterator[Path]:
             _flush(file)
         draft.replace(path)
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        draft.unlink(missing_ok=True)
+        _remove(draft)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
+
+
+def discard_drafts(folder: Path) -> None:
+    """Remove what killed writers left. The caller must be the only one writing to `folder`."""
+    for draft in folder.glob(".draft-*"):
+        _remove(draft)
 
 
 def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:

@@ -25,12 +25,12 @@ logger = logging.getLogger(__name__)
 class _Worker:
     def __init__(self, lane: str) -> None:
         self.name = uuid.uuid4().hex
-        # Its own session keeps Ctrl-C from reaching it. It exits when its standard input closes.
+        # Its own group keeps Ctrl-C from reaching it. It exits when its standard input closes.
         self.process = subprocess.Popen(
             [sys.executable, "-m", "backend", "worker", lane, "--name", self.name],
             stdin=subprocess.PIPE,
             cwd=settings.FRONTEND.parent,
-            start_new_session=True,
+            process_group=0,
         )
 
     def stop(self, crash: str = "") -> None:

@@ -26,6 +26,7 @@ _FITTING_TARGETS = 12
 
 
 def build(setup: Setup, progress: Progress) -> None:
+    storage.discard_drafts(setup.folder)
     if not setup.model_folder.exists():
         light = LightTable(**storage.load_arrays(setup.light_path)) if setup.has_own_light else None
         setups.Setup.build(setup.spec, light).save(setup.model_folder)

@@ -177,7 +177,8 @@ def _stir(bits: Any, shift: Any, factor: Any) -> Any:
 def normal(key: Any, cell: Any) -> Any:
     """A standard normal number that depends on a step's key and a cell alone.
 
-    Four hashed bytes are summed, and a cubic restores the Gaussian's variance and kurtosis.
+    Four hashed bytes are summed, and a cubic restores the Gaussian's variance and kurtosis. The
+    hash's shifts and factors are those that Chris Wellons found for triple32.
     """
     bits = uint32(uint32(cell) + uint32(key & uint64(0xFFFFFFFF)))
     bits = uint32(_stir(bits, 17, 0xED5AD4BB) ^ uint32(key >> uint64(32)))

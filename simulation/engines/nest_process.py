@@ -7,6 +7,7 @@ FOLDER. Each line on standard output says that its spikes are there, and how lon
 import json
 import os
 import queue
+import shutil
 import sys
 import threading
 import time
@@ -146,9 +147,10 @@ class _Network:
         return np.stack([cell, step])[:, order[step[order] >= 0]].astype(np.int32), seconds
 
 
-def _listen(requests: queue.Queue[dict[str, int]]) -> None:
+def _listen(requests: queue.Queue[dict[str, int]], folder: Path) -> None:
     for line in sys.stdin:
         requests.put(json.loads(line))
+    shutil.rmtree(folder, ignore_errors=True)  # our parent has died, and cannot
     os._exit(0)
 
 
@@ -157,7 +159,7 @@ def main() -> None:
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # whatever NEST prints goes to the log
     requests: queue.Queue[dict[str, int]] = queue.Queue()
-    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    threading.Thread(target=_listen, args=(requests, folder), daemon=True).start()
     import nest
 
     nest.verbosity = nest.VerbosityLevel.ERROR

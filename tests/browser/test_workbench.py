@@ -117,7 +117,7 @@ def test_zoom_blur_controls_and_spikes(page, site):
     raw = np.std(plotted(page, "evoked", "plot.data[0].z"))
     page.get_by_label("Blurred").check()
     assert np.std(plotted(page, "evoked", "plot.data[0].z")) < raw / 2
-    page.get_by_role("button", name="Play").click()
+    page.get_by_role("button", name="Play", exact=True).click()
     expect(page.locator("#film figcaption")).not_to_contain_text("light on")
     page.get_by_role("button", name="Darkness").click()
     expect(page.locator("#pattern figcaption")).to_contain_text("darkness")

@@ -3,6 +3,7 @@ import signal
 import socket
 from typing import Any
 
+import psutil
 import uvicorn
 from django.conf import settings
 from django.core.management import CommandError, CommandParser
@@ -30,6 +31,16 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+def _names(host: str) -> list[str]:
+    """What a browser may call a site that listens on `host`."""
+    names = [host]
+    if host in _EVERY_ADDRESS:
+        own = (each for interface in psutil.net_if_addrs().values() for each in interface)
+        families = (socket.AF_INET, socket.AF_INET6)
+        names = [socket.gethostname(), *(each.address for each in own if each.family in families)]
+    return [f"[{name}]" if ":" in name else name for name in names]
+
+
 class Command(StoreCommand):
     help = "Run the site and its workers until Ctrl-C."
 
@@ -47,10 +58,9 @@ class Command(StoreCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         listener = _listen(options["host"], options["port"])
-        host = socket.gethostname() if options["host"] in _EVERY_ADDRESS else options["host"]
-        host = f"[{host}]" if ":" in host else host
-        settings.ALLOWED_HOSTS.append(host)
-        site = f"http://{host}:{listener.getsockname()[1]}"
+        names = _names(options["host"])
+        settings.ALLOWED_HOSTS += names
+        site = f"http://{names[0]}:{listener.getsockname()[1]}"
         ensure_preparing(Setup.named(options["setup"]))
 
         config = uvicorn.Config(
