@@ -12,6 +12,9 @@ from simulation.errors import InputError
 MAX_TABLE_BYTES = 32 * 2**20
 _MISSING = {"na", "n/a", "#n/a", "null", "none", "-"}
 _INDEX_NAME = re.compile(r"|#|(row|index|id|unnamed|y)([\W_].*)?", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"(grand |row |column )?(totals?|sum|mean|average|avg|median|min|max|sd|std):?", re.IGNORECASE
+)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -82,6 +85,20 @@ def _trim(rows: list[_Row]) -> tuple[list[str], list[_Row]]:
     return heading, [_Row(row.line, row.cells[margin:]) for row in kept]
 
 
+def _drop_margins(heading: list[str], rows: list[_Row], notes: list[str]) -> list[_Row]:
+    """Leave out the summaries and remarks that people add below and beside a table."""
+    while len(rows) > 1 and _SUMMARY.fullmatch(rows[-1].cells[0]):
+        notes.append(f"The row named {rows.pop().cells[0]} was left out.")
+    while (width := max(len(row.cells) for row in rows)) > 2:
+        last = [row.cells[-1] for row in rows if len(row.cells) == width]
+        is_summary = len(heading) >= width and _SUMMARY.fullmatch(heading[width - 1])
+        if not is_summary and any(_number(cell) is not None for cell in last):
+            break
+        notes.append(f"Column {width} was left out, as {'a summary' if is_summary else 'text'}.")
+        rows = [_Row(row.line, row.cells[: width - 1]) for row in rows]
+    return rows
+
+
 def _find_labels(heading: list[str], rows: list[_Row]) -> tuple[bool, bool]:
     """Whether the first row, and the first column, label the others."""
     top, side = rows[0].cells, [row.cells[0] for row in rows]
@@ -132,9 +149,11 @@ def read_table(path: Path) -> tuple[np.ndarray, list[str]]:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError("This is not UTF-8 text. Save the table as CSV UTF-8.") from error
+    notes: list[str] = []
     heading, rows = _trim(_split(text))
+    rows = _drop_margins(heading, rows, notes)
     top, side = _find_labels(heading, rows)
-    notes = [
+    notes += [
         f"The first {line} was read as labels."
         for line, dropped in (("row", top), ("column", side))
         if dropped
