@@ -21,8 +21,8 @@ def main() -> None:
         print("\n".join(f"  {name:<16}{purpose}" for name, purpose in _COMMANDS.items()))
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "backend.settings"
-    # PyTorch's threads otherwise spin while idle, on the cores that the engine needs.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # PyTorch's idle threads spin. Keep that short, since the engine needs the same cores.
+    os.environ.setdefault("GOMP_SPINCOUNT", "20000")
     from django.core.management import execute_from_command_line
 
     execute_from_command_line(["optoscribe", *sys.argv[1:]])

@@ -37,7 +37,8 @@ def main() -> None:
     with Site(options.home, options.setup) as site:
         paths = sorted(options.photographs.glob("*.png"))[-options.count :]
         targets = [
-            site.upload(path.name, path.read_bytes(), kind="picture").json()["id"] for path in paths
+            site.upload(path.name, path.read_bytes(), kind="picture", seed=0).json()["id"]
+            for path in paths
         ]
         decoders = [
             d["name"]
@@ -47,7 +48,7 @@ def main() -> None:
         for decoder in decoders:
             started = time.perf_counter()
             experiment = site.submit(
-                targets, decoder=decoder, trials=options.trials, controls=not controls
+                targets, decoder=decoder, trials=options.trials, seed=0, controls=not controls
             )
             scores = site.outcome(experiment, 3600)["scores"]
             print(f"{decoder}: {time.perf_counter() - started:.0f} s")

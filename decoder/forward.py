@@ -4,6 +4,7 @@ import math
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
@@ -17,6 +18,10 @@ _HALF_FLUXES = (8e15, 4e16)
 _FLUX_UNIT = 1e16
 _PATCH_UM = 120.0
 _FIELDS, _TRAITS, _WIDTH, _CHANNELS = 6, 6, 24, 24
+
+# Once it has seen one large block freed, glibc keeps smaller ones for reuse. Otherwise each pass
+# of the model maps its activations afresh, which takes a third of its time.
+np.empty(30 * 2**20, np.uint8)
 
 
 class Prediction(NamedTuple):

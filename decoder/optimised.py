@@ -12,7 +12,7 @@ from decoder.scale import log_scale
 from simulation.maps import COLUMN_SIGMA_UM, sampling_matrix
 from simulation.setups import Setup
 
-_BATCH = 8
+_BATCH = 16
 _START = 0.25
 _STEP_SIZE = 0.2
 _MOMENTUM, _MEMORY = 0.7, 0.9

@@ -12,7 +12,7 @@ from backend.setups.models import Decoder
 from backend.stored import new_file
 from backend.targets.models import Target
 
-_BATCH = 8
+_BATCH = 16
 
 
 def patterns_for(

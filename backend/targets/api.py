@@ -34,6 +34,7 @@ class UploadSerializer(serializers.Serializer[Any]):
     kind = serializers.ChoiceField(["map", "picture"], default="map")
     peak_rate_hz = serializers.FloatField(default=None, allow_null=True)
     index = serializers.IntegerField(default=None, allow_null=True, min_value=0)
+    seed = serializers.IntegerField(default=None, allow_null=True, min_value=0, max_value=2**53)
 
     def validate_peak_rate_hz(self, value: float | None) -> float | None:
         if value is not None and not 0 < value <= MAX_RATE_HZ:
@@ -64,7 +65,7 @@ class TargetViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Target]):
             member(request),
         )
         if values["kind"] == "picture":
-            target = target_from_picture(*given, index=values["index"])
+            target = target_from_picture(*given, index=values["index"], seed=values["seed"])
         else:
             target = target_from_map(
                 *given, index=values["index"], peak_rate_hz=values["peak_rate_hz"]

@@ -70,7 +70,7 @@ def target_from_map(
 
 
 def target_from_picture(
-    setup: Setup, contents: Contents, name: str, owner: User, *, index: int | None
+    setup: Setup, contents: Contents, name: str, owner: User, *, index: int | None, seed: int | None
 ) -> Target:
     """Show a picture on the LEDs, and keep the map of one trial."""
     from simulation.samples import evoke
@@ -83,6 +83,7 @@ def target_from_picture(
         )
     pattern = _fit(picture, setup.spec.leds, notes).clip(0, 1)
     ensure_preparing(setup)
-    rates_hz = evoke(runtime.engine(setup), pattern, seed=secrets.randbits(31))
-    notes.append("The target is the map of one trial with this picture on the LEDs.")
+    seed = secrets.randbits(31) if seed is None else seed
+    rates_hz = evoke(runtime.engine(setup), pattern, seed=seed)
+    notes.append(f"It is the map of one trial with the picture on the LEDs (seed {seed}).")
     return Target.store(setup, name, rates_hz, pattern, owner, notes)

@@ -96,9 +96,9 @@ def test_a_set_scores_the_error_removed_and_a_socket_can_follow_one_target(site)
 
 def test_a_photograph_evokes_a_target_whose_replay_is_a_fresh_trial(site, shared_data):
     photograph = min((shared_data / "photos" / "images").iterdir())
-    target = site.upload(photograph.name, photograph.read_bytes(), kind="picture").json()
+    target = site.upload(photograph.name, photograph.read_bytes(), kind="picture", seed=0).json()
     assert target["has_pattern"]
-    scores = site.outcome(site.submit([target["id"]], trials=10))["scores"]
+    scores = site.outcome(site.submit([target["id"]], trials=10, seed=0))["scores"]
     assert 0 < scores["mse"]["mean"] < scores["controls"]["replay"]["mse"]["mean"]
 
 
@@ -142,7 +142,7 @@ def test_only_the_owner_cancels_and_finished_trials_stay(site):
 def test_nest_verifies_without_holding_up_the_native_engine(site):
     require(find_spec("nest"), "NEST")
     target = site.samples()["Letter F"]
-    slow = site.submit([target], engine="nest", trials=2)
+    slow = site.submit([target], engine="nest", trials=2, seed=1)
     assert site.outcome(site.submit([target], trials=1))["status"] == "done"
     assert site.get(f"experiments/{slow}/")["status"] in ("queued", "running")
     state = site.outcome(slow)

@@ -15,14 +15,18 @@ export const differenceScale = (top) => ({ colorscale: DIVERGING, zmin: -top, zm
 const tops = new WeakMap();
 const ROUND = [1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10];
 
-/** A round rate that all but a few outlying bins of these maps stay under. */
-export function topRate(maps) {
-  for (const rows of maps) {
-    if (tops.has(rows)) continue;
+/** The rate that all but a few outlying bins of a map stay under. */
+export function topRate(rows) {
+  if (!tops.has(rows)) {
     const values = Float32Array.from(rows.flat()).sort();
     tops.set(rows, values[Math.floor(0.99 * values.length)] || values.at(-1));
   }
-  const top = Math.max(1, ...maps.map((rows) => tops.get(rows)));
+  return tops.get(rows);
+}
+
+/** A round number at or above all these rates. */
+export function roundTop(rates) {
+  const top = Math.max(1, ...rates);
   const decade = 10 ** Math.floor(Math.log10(top));
   return decade * ROUND.find((step) => step * decade >= top);
 }

@@ -1,7 +1,7 @@
 // The four maps: target, pattern, evoked and their difference.
 
 import { byId } from "./dom.js";
-import { differenceScale, HeatMap, LIGHT, rateScale, topRate, View } from "./heatmap.js";
+import { differenceScale, HeatMap, LIGHT, rateScale, roundTop, topRate, View } from "./heatmap.js";
 
 const combine = (maps, join) => maps[0].map((row, r) => row.map((_, c) => join(maps.map((map) => map[r][c]))));
 const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
@@ -25,12 +25,13 @@ export class Panels {
     byId("scale").addEventListener("change", () => this.show(this.#shown));
   }
 
-  /** `peers` are other maps that the colour scale must suit, so that it holds still between them. */
+  /** The colour scale suits the target and the typical one of `peers`, so it holds still between them. */
   show(shown) {
     this.#shown = shown;
     const { target, pattern, evoked, peers = [], captions = {}, waiting = {} } = shown;
     const [scale, { bin_um: binUm, led_pitch_um: pitchUm }] = [chosenScale(), this.settings];
-    const top = topRate([target, evoked, ...peers].filter(Boolean).map((maps) => maps[scale]));
+    const trialTops = peers.map((trial) => topRate(trial[scale]));
+    const top = roundTop([target ? topRate(target[scale]) : 0, trialTops.length ? mean(trialTops) : 0]);
 
     if (target) this.target.show(target[scale], binUm, rateScale(top));
     else this.target.clear(waiting.target ?? "…");

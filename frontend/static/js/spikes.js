@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { byId } from "./dom.js";
-import { CONFIG, HeatMap, rateScale, theme, topRate } from "./heatmap.js";
+import { CONFIG, HeatMap, rateScale, roundTop, theme, topRate } from "./heatmap.js";
 import { chosenScale } from "./panels.js";
 
 const COLOURS = ["#e8590c", "#3b8fe0", "#b0852a", "#8f7ae5", "#868e96", "#5c636a"];
@@ -60,7 +60,7 @@ export class Spikes {
     const { light_on_ms: x0, light_off_ms: x1, trial_ms: end } = this.settings;
     Plotly.react("raster", traces, {
       ...layout,
-      margin: { l: 50, r: 8, t: 26, b: 36 },
+      margin: { l: 50, r: 14, t: 26, b: 36 },
       hovermode: "x",
       legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
       shapes: [{ type: "rect", x0, x1, y0: 0, y1: 1, yref: "paper", fillcolor: "#ffb02e", opacity: 0.14, line: { width: 0 }, layer: "below" }],
@@ -76,7 +76,7 @@ export class Spikes {
     const [{ frames }, scale] = [this.#data, chosenScale()];
     const frame = frames[byId("frame").valueAsNumber];
     const lit = frame.stop_ms > this.settings.light_on_ms && frame.start_ms < this.settings.light_off_ms;
-    const top = topRate(frames.map((each) => each[scale]));
+    const top = roundTop(frames.map((each) => topRate(each[scale])));
     this.film.show(frame[scale], this.settings.bin_um, rateScale(top), `${frame.start_ms}–${frame.stop_ms} ms${lit ? ", light on" : ""}`);
   }
 

@@ -35,6 +35,10 @@ export class TargetPicker {
   }
 
   mark(ids) {
+    const added = ids.findLast((id) => !this.chosen.includes(id));
+    const [list, tile] = [byId("targets"), byId("targets").querySelector(`.tile:has([value="${added}"])`)];
+    const offset = tile ? tile.offsetTop - list.offsetTop - list.scrollTop : 0;
+    if (offset < 0 || offset > list.clientHeight - 40) list.scrollTop += offset - 3;
     this.chosen = ids;
     for (const box of byId("targets").querySelectorAll("input")) box.checked = ids.includes(Number(box.value));
   }
@@ -67,7 +71,6 @@ export class TargetPicker {
       dialog.close();
       form.reset();
       lockPeak();
-      byId("targets").scrollTop = 0;
       this.pick([target.id]);
     });
   }
