@@ -68,6 +68,8 @@ def fold_constants(neuron: Adex | NoisyLif) -> Constants:
         return Constants(
             *shared, mv_per_pa * _step_mean(membrane_ms), neuron.bias_pa, neuron.noise_pa
         )
+    # The mean allows for the leak, which acts on the exponential rise within the step.
+    log_rate = math.log(STEP_MS / membrane_ms * _step_mean(membrane_ms))
     return Constants(
         *shared,
         mv_per_pa=mv_per_pa,
@@ -75,8 +77,7 @@ def fold_constants(neuron: Adex | NoisyLif) -> Constants:
         noise=0.0,
         slope=neuron.slope_mv,
         exponent_scale=1 / (16 * neuron.slope_mv),
-        exponent_shift=(math.log(STEP_MS / membrane_ms) - neuron.threshold_mv / neuron.slope_mv)
-        / 16,
+        exponent_shift=(log_rate - neuron.threshold_mv / neuron.slope_mv) / 16,
         adaptation=neuron.adaptation_ns,
         adaptation_jump=neuron.adaptation_jump_pa * _step_mean(neuron.adaptation_tau_ms),
         adaptation_rate=-math.expm1(-STEP_MS / neuron.adaptation_tau_ms),
@@ -136,7 +137,7 @@ def adex_finish(
     """Last part: potential, adaptation, refractory steps left, and whether the cell fired.
 
     The exponential term has a closed form, a rise of -slope * log(1 - runaway), so spikes do not
-    lag as they do under Euler's method. The polynomial for it is exact at 1/2, beyond which the
+    lag as they do under Euler's method. The polynomial for it holds up to 1/2, beyond which the
     cell fires in the next step anyway.
     """
     one = float32(1)

@@ -5,12 +5,15 @@ import pytest
 from numba import njit
 from scipy import stats
 
+from simulation.cortex import lsv1m
+from simulation.cortex.model import Population, Projection
 from simulation.engines import equations
-from simulation.engines.native import NativeEngine, darkness
+from simulation.engines.native import NativeEngine, WarmCortex, darkness
+from simulation.engines.network import WARM_UP_MS, copy_state
 from simulation.errors import InputError
 from simulation.samples import letter_f
-from simulation.setups import Setup
 from simulation.trials import Trial
+from tests.support.circuits import circuit
 
 HALF = np.full((24, 24), 0.5, np.float32)
 
@@ -104,19 +107,22 @@ def test_depression_follows_its_differential_equations():
         exact += 0.75 * exact[0] * np.array([-1, 1, 0])
 
 
-def test_the_brightest_light_on_every_cell_stays_within_the_buffers(tiny):
-    spec = replace(
-        tiny.spec,
-        max_intensity=100,
-        opsin_populations=("L23E", "L23I"),
-        light_on_ms=0,
-        light_off_ms=150,
+def test_cells_that_fire_flat_out_stay_within_the_buffers():
+    populations = [
+        Population("L23I", 300, lsv1m.INHIBITORY),
+        Population("L23E", 1, lsv1m.EXCITATORY),
+    ]
+    distant = [(source, 0, 200, 1) for source in range(300)]
+    cortex = WarmCortex(
+        circuit(populations, [(Projection("L23I", "L23E", "inhibitory", 1, 30), distant)])
     )
-    (spikes,) = NativeEngine(Setup.build(spec)).run([Trial(HALF * 2, 0)])
-    assert spikes.cell.min() >= 0
-    assert spikes.cell.max() < tiny.cortex.cell_count
-    assert 0 <= spikes.step.min() < spikes.step.max() == 1499
-    assert len(spikes.cell) > 20_000
+    state, currents_pa = (
+        copy_state(cortex.network, cortex.state),
+        np.full((60, 300), 2e4, np.float32),
+    )
+    spikes = cortex._advance(state, WARM_UP_MS, currents_pa, key=0)
+    assert np.bincount(spikes[:, 0]).tolist() == [100] * 300
+    assert 0.85 < state.flight_counts[0] / cortex.network.flight_capacity <= 1
 
 
 @pytest.mark.parametrize(

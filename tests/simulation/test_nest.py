@@ -25,14 +25,29 @@ def in_both(cortex, currents_pa):
         return WarmCortex(cortex).run(10, currents_pa, key=1), nest.run(10, currents_pa)
 
 
+def counts_in_both(neuron, currents_pa):
+    cells = currents_pa.shape[1]
+    both = in_both(circuit([Population("L23E", cells, neuron)]), currents_pa)
+    return (np.bincount(spikes.cell, minlength=cells) for spikes in both)
+
+
 @pytest.mark.parametrize("neuron", [lsv1m.EXCITATORY, lsv1m.INHIBITORY])
 def test_a_cell_fires_as_in_nest_from_threshold_to_saturation(neuron):
-    currents_pa = np.tile(np.geomspace(60, 20_000, 120), (1000, 1))
-    both = in_both(circuit([Population("L23E", 120, neuron)]), currents_pa)
-    ours, theirs = (np.bincount(spikes.cell, minlength=120) for spikes in both)
+    ripple = 1 + 0.1 * np.random.default_rng(0).standard_normal((3000, 1))
+    ours, theirs = counts_in_both(neuron, ripple * np.geomspace(50, 20_000, 60))
     assert theirs[0] == 0
-    assert theirs[-1] == theirs[-2] > 450
+    assert theirs[-1] == theirs[-2] > 1400
     np.testing.assert_allclose(ours, theirs, rtol=0.02)
+
+
+@pytest.mark.parametrize("neuron", [lsv1m.EXCITATORY, lsv1m.INHIBITORY])
+def test_a_constant_current_gives_nests_count_but_at_the_edge_of_a_stair(neuron):
+    """Intervals are whole steps, so the count is a staircase, whose edges can differ a little."""
+    currents_pa = np.outer([0.995, 1, 1.005], np.geomspace(60, 20_000, 120))
+    ours, theirs = counts_in_both(neuron, np.tile(currents_pa.ravel(), (1000, 1)))
+    ours, theirs = ours.reshape(3, -1)[1], theirs.reshape(3, -1)
+    assert ((theirs.min(0) <= ours) & (ours <= theirs.max(0))).all()
+    assert np.isclose(ours, theirs[1], rtol=0.02).mean() > 0.98
 
 
 @pytest.mark.parametrize("shortest_delay", [1, 3, 5])
