@@ -58,7 +58,7 @@ class Progress:
 @contextmanager
 def output_file(path: Path) -> Iterator[IO[bytes]]:
     """Open it before the work, so that a bad path fails at once. It appears only when whole."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give --out the name of a file.")
-    with storage.replacing(path) as draft, draft.open("wb") as file:
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not an ordinary file. Give --out the name of one.")
+    with storage.replacing(path.resolve()) as draft, draft.open("wb") as file:
         yield file

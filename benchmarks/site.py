@@ -69,7 +69,8 @@ class Site:
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 [*_MANAGE, "serve", "--port", "0", "--setup", self.setup],
-                env=_environment(self.home),
+                env=_environment(Path(self.home.name)),
+                cwd=self.home.parent,
                 stdout=log,
                 stderr=subprocess.STDOUT,
             )

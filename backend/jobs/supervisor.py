@@ -5,6 +5,7 @@ takes the same path as a crash, and that path is in daily use.
 """
 
 import logging
+import os
 import subprocess
 import sys
 import threading
@@ -30,6 +31,7 @@ class _Worker:
             [sys.executable, "-m", "backend", "worker", lane, "--name", self.name],
             stdin=subprocess.PIPE,
             cwd=settings.FRONTEND.parent,
+            env={**os.environ, "OPTOSCRIBE_HOME": str(settings.HOME)},
             process_group=0,
         )
 

@@ -73,7 +73,9 @@ def _read_image(path: Path) -> Contents:
         raise InputError(
             f"The image is too large. The most is {MAX_SIDE} pixels on a side."
         ) from error
-    except (OSError, SyntaxError) as error:
+    except InputError:
+        raise
+    except (OSError, SyntaxError, ValueError) as error:
         raise InputError("This is not a complete PNG or JPEG image.") from error
     if image.mode.startswith("I"):
         return Contents(np.asarray(image)[None], white=65535)

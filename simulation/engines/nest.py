@@ -25,7 +25,7 @@ from simulation.memory import require_memory
 from simulation.parallel import core_count
 from simulation.trials import Spikes, Trial
 
-_BYTES_PER_SYNAPSE = 140
+_BYTES_PER_SYNAPSE = 200
 
 
 class NestCortex:
