@@ -1,7 +1,6 @@
 """Resting rates of the cells within 500 µm of the centre."""
 
 import argparse
-from dataclasses import replace
 
 import numpy as np
 
@@ -16,8 +15,8 @@ _SECONDS = 40
 
 
 def central_rates(name: str, seed: int) -> list[str]:
-    spec = replace(PRESETS[name], seed=seed)
-    cortex = build_cortex(spec.sheet_um, spec.density_per_mm2, seed=spec.seed)
+    spec = PRESETS[name]
+    cortex = build_cortex(spec.sheet_um, spec.density_per_mm2, seed=seed)
     spikes = WarmCortex(cortex).run(0, darkness(1000 * _SECONDS), key=seed)
     rates_hz = np.bincount(spikes.cell, minlength=cortex.cell_count) / _SECONDS
     central = np.hypot(cortex.x_um, cortex.y_um) < 500

@@ -89,23 +89,23 @@ def _drop_margins(heading: list[str], rows: list[_Row], notes: list[str]) -> lis
     """Leave out the summaries and remarks that people add below and beside a table."""
     while len(rows) > 1 and _SUMMARY.fullmatch(rows[-1].cells[0]):
         notes.append(f"The row named {rows.pop().cells[0]} was left out.")
-    while (width := max(len(row.cells) for row in rows)) > 2:
-        last = [row.cells[-1] for row in rows if len(row.cells) == width]
+    width = max(len(row.cells) for row in rows)
+    while width > 2:
+        last = [row.cells[width - 1] for row in rows if len(row.cells) >= width]
         is_summary = len(heading) >= width and _SUMMARY.fullmatch(heading[width - 1])
         if not is_summary and any(_number(cell) is not None for cell in last):
             break
         notes.append(f"Column {width} was left out, as {'a summary' if is_summary else 'text'}.")
-        rows = [_Row(row.line, row.cells[: width - 1]) for row in rows]
-    return rows
+        width -= 1
+    return [_Row(row.line, row.cells[:width]) for row in rows]
 
 
 def _find_labels(heading: list[str], rows: list[_Row]) -> tuple[bool, bool]:
     """Whether the first row, and the first column, label the others."""
     top, side = rows[0].cells, [row.cells[0] for row in rows]
     if all(_number(cell) is None for cell in side[1:]):
-        return not top[0] or _counts_up(top[1:]) or bool(
-            _INDEX_NAME.fullmatch(top[0]) and _is_axis(top[1:])
-        ), True
+        names_an_axis = bool(_INDEX_NAME.fullmatch(top[0])) and _is_axis(top[1:])
+        return not top[0] or _counts_up(top[1:]) or names_an_axis, True
     if _number(top[0]) is None:  # a corner between two axes, or else a flaw
         return (_is_axis(top[1:]) and _is_axis(side[1:]),) * 2
     if len(heading) == len(top) and _INDEX_NAME.fullmatch(heading[0]) and _is_axis(side):

@@ -51,9 +51,7 @@ class CudaEngine(Engine):
         ]
         self._flights = self._gather_flights()
         steps = setup.spec.trial_ms * STEPS_PER_MS
-        self._most_spikes = sum(
-            most_spikes(setup.cortex, name, steps) for name in setup.cortex.population
-        )
+        self._most_spikes = most_spikes(setup.cortex.populations, steps)
         self._inbox_size = 2 * network.window * int(network.populations["stride"].sum())
         self.batch = batch or self._batch_that_fits()
 

@@ -34,9 +34,7 @@ class WarmCortex:
     def __init__(self, cortex: Cortex) -> None:
         self.network = flatten(cortex)
         self._stride = max(population.stride for population in cortex.populations)
-        self._capacity = sum(
-            most_spikes(cortex, name, _STRETCH_MS * STEPS_PER_MS) for name in cortex.population
-        )
+        self._capacity = most_spikes(cortex.populations, _STRETCH_MS * STEPS_PER_MS)
         self._buffers = threading.local()
         cold = cold_state(cortex, self.network, np.random.default_rng(0))
         self.state = copy_state(self.network, cold)

@@ -1,11 +1,12 @@
 """A cortex as flat tables, and the state that changes as it runs."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from simulation.compiled import inlined
-from simulation.cortex.model import BLOCK, STEP_MS, STEPS_PER_MS, Adex, Cortex
+from simulation.cortex.model import BLOCK, STEP_MS, STEPS_PER_MS, Adex, Cortex, Population
 from simulation.engines.equations import QUANTA_PER_NS, fold_constants, release_step
 
 #: Where each variable starts in a block. `WAIT` counts refractory steps; the last two are scratch.
@@ -77,11 +78,12 @@ def inbox_start(populations: Any, index: int, inhibits: int, window: int) -> Any
     )
 
 
-def most_spikes(cortex: Cortex, name: str, steps: int) -> int:
-    """The most that a population can fire in `steps`."""
-    population = cortex.population[name]
-    period = round(population.neuron.refractory_ms * STEPS_PER_MS) + 1
-    return population.count * (steps // period + 1)
+def most_spikes(populations: Iterable[Population], steps: int) -> int:
+    """The most that these populations can fire in `steps`."""
+    return sum(
+        p.count * (steps // (round(p.neuron.refractory_ms * STEPS_PER_MS) + 1) + 1)
+        for p in populations
+    )
 
 
 def _delay_range(cortex: Cortex, index: int) -> tuple[int, int]:
@@ -121,7 +123,7 @@ def flatten(cortex: Cortex) -> Network:
         )
         least, most = _delay_range(cortex, index)
         shortest = min(shortest, least)
-        flights += most_spikes(cortex, j.source, most + 2 * STEPS_PER_MS)
+        flights += most_spikes([cortex.population[j.source]], most + 2 * STEPS_PER_MS)
 
     return Network(
         np.array(populations, _POPULATION),
