@@ -1,38 +1,46 @@
-"""The interface of a decoder, and its file."""
+"""The interface of a decoder."""
 
-import json
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from safetensors import safe_open
-from safetensors.numpy import save_file
 
-from simulation import storage
+from decoder import files
+from decoder.limits import NO_LIMITS, Limits
 from simulation.errors import InputError
 from simulation.setups import Setup
+
+_BATCH = 16
 
 
 class Decoder(ABC):
     """Turns targets into patterns for one setup."""
 
     kind: ClassVar[str]
+    #: Whether it may have been trained on recordings of some other cortex.
+    transfers: ClassVar[bool] = False
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
 
-    def decode(self, targets_hz: np.ndarray) -> np.ndarray:
+    def decode(self, targets_hz: np.ndarray, limits: Limits = NO_LIMITS) -> np.ndarray:
         """Patterns in [0, 1], for one target or a stack of them."""
         spec = self.setup.spec
-        patterns = self._decode(spec.check_targets(targets_hz).reshape(-1, *spec.grid.shape))
-        return patterns.clip(0, 1).reshape(*targets_hz.shape[:-2], *spec.leds.shape)
+        limits.check(spec)
+        stack = spec.check_targets(targets_hz).reshape(-1, *spec.grid.shape)
+        patterns = [
+            limits.enforce(self._decode(stack[start : start + _BATCH], limits), spec)
+            for start in range(0, len(stack), _BATCH)
+        ]
+        return np.concatenate(patterns).reshape(*targets_hz.shape[:-2], *spec.leds.shape)
 
     @abstractmethod
-    def _decode(self, targets_hz: np.ndarray) -> np.ndarray: ...
+    def _decode(self, targets_hz: np.ndarray, limits: Limits) -> np.ndarray:
+        """A decoder may ignore the limits, since they are enforced on what it returns."""
 
     @abstractmethod
-    def contents(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    def contents(self) -> files.Contents:
         """The settings and weights that `restore` needs."""
 
     @classmethod
@@ -42,26 +50,13 @@ class Decoder(ABC):
     ) -> Self: ...
 
     def save(self, path: Path) -> None:
-        settings, weights = self.contents()
-        metadata = {
-            "format_version": str(storage.FORMAT_VERSION),
-            "kind": self.kind,
-            "setup": self.setup.fingerprint,
-            "settings": json.dumps(settings),
-        }
-        with storage.replacing(path) as draft:
-            save_file(weights, draft, metadata)
+        files.write(path, self.kind, self.setup.fingerprint, self.contents(), {})
 
     @classmethod
     def open(cls, path: Path, setup: Setup) -> Self:
-        with safe_open(path, "numpy") as file:
-            metadata = file.metadata()
-            storage.check_version(int(metadata["format_version"]), path)
-            if metadata["kind"] != cls.kind:
-                raise InputError(
-                    f"This file holds a {metadata['kind']} decoder, not a {cls.kind} one."
-                )
-            if metadata["setup"] != setup.fingerprint:
-                raise InputError("This decoder was fitted for another setup.")
-            weights = {name: file.get_tensor(name) for name in list(file.keys())}
-        return cls.restore(setup, json.loads(metadata["settings"]), weights)
+        header = files.read_header(path)
+        if header.kind != cls.kind:
+            raise InputError(f"This file holds a {header.kind} decoder, not a {cls.kind} one.")
+        if header.setup != setup.fingerprint and not (header.is_transfer and cls.transfers):
+            raise InputError("This decoder was fitted for another setup.")
+        return cls.restore(setup, header.settings, files.read_weights(path))

@@ -64,7 +64,9 @@ class Reference:
         """What pictures evoke on average. It is taken off both maps before they are correlated."""
         return np.asarray(self.pictures_hz.mean(0))
 
-    def controls(self, target_hz: np.ndarray) -> dict[str, Recorded]:
+    def controls(
+        self, target_hz: np.ndarray, region: np.ndarray | bool = True
+    ) -> dict[str, Recorded]:
         """Darkness, the uniform light with the lowest MSE, and an unrelated pattern."""
 
         def uniform(index: int) -> Recorded:
@@ -72,8 +74,9 @@ class Reference:
                 np.full_like(self.pictures[0], self.levels[index]), self.uniform_hz[index]
             )
 
+        errors = log_mse(target_hz * region, self.uniform_hz * region).mean(1)
         return {
             "darkness": uniform(0),
-            "uniform": uniform(int(log_mse(target_hz, self.uniform_hz).mean(1).argmin())),
+            "uniform": uniform(int(errors.argmin())),
             "unrelated": Recorded(self.pictures[0], self.unrelated_hz),
         }

@@ -1,6 +1,11 @@
-"""Pairs of a pattern and the spikes that it evoked, stored in chunks so that work can resume."""
+"""Pairs of a pattern and the activity that it evoked, stored in chunks.
 
-from collections.abc import Callable, Iterable
+Chunks let work resume, and let training read a dataset of any size in a fixed amount of memory.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,44 +13,111 @@ import numpy as np
 
 from simulation import storage
 from simulation.engines.base import Engine
-from simulation.trials import Stream, repeated
+from simulation.trials import Trial
 
 CHUNK = 32
+_SHUFFLED_CHUNKS = 16
+
+
+class Split(IntEnum):
+    TRAINING = 0
+    VALIDATION = 1
+    TEST = 2
 
 
 class Pairs(NamedTuple):
     patterns: np.ndarray  # (pair, row, column)
-    cell_counts: np.ndarray  # (pair, mapped cell)
+    cell_counts: np.ndarray  # (pair, mapped cell); imported pairs have no cells
     rates_hz: np.ndarray  # (pair, row, column)
+    split: np.ndarray  # (pair,)
+
+    def take(self, which: np.ndarray | slice) -> "Pairs":
+        return Pairs(*(array[which] for array in self))
 
 
 def join(parts: Iterable[Pairs]) -> Pairs:
     return Pairs(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
-def simulate_pairs(engine: Engine, patterns: np.ndarray, *, seed: int, stream: Stream) -> Pairs:
+def split_sources(count: int, seed: int) -> np.ndarray:
+    """The split of each source picture, 80:10:10. Fewer than three all go to training."""
+    held = max(1, round(count / 10)) if count >= len(Split) else 0
+    splits = np.repeat(np.array(list(Split), np.uint8), [count - 2 * held, held, held])
+    return np.random.default_rng(seed).permutation(splits)
+
+
+def simulate_pairs(engine: Engine, trials: Sequence[Trial]) -> Pairs:
+    """Training pairs. Patterns are stored as float16, so the trials should show just those."""
     setup, counts, maps = engine.setup, [], []
-    # Stored patterns are float16, so those are the ones to simulate.
-    patterns = patterns.astype(np.float16)
-    for spikes in engine.run(repeated(patterns, 1, seed, stream)):
+    for spikes in engine.run(trials):
         counts.append(
             np.bincount(spikes.cell, minlength=setup.cortex.cell_count)[setup.mapped_cells]
         )
         maps.append(setup.activity_map(spikes.cell))
-    return Pairs(patterns, np.array(counts, np.uint16), np.array(maps))
+    return Pairs(
+        np.array([trial.pattern for trial in trials], np.float16),
+        np.array(counts, np.uint16),
+        np.array(maps),
+        np.full(len(trials), Split.TRAINING, np.uint8),
+    )
+
+
+def chunk_path(folder: Path, index: int) -> Path:
+    return folder / f"{index:05}.npz"
+
+
+def chunk_paths(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[0-9]*.npz"))
+
+
+def chunk_ranges(count: int) -> list[range]:
+    return [range(start, min(start + CHUNK, count)) for start in range(0, count, CHUNK)]
 
 
 def fill(
-    folder: Path, chunks: int, make_chunk: Callable[[int], Pairs], progress: Callable[[float], None]
-) -> int:
-    """Make and store the chunks that `folder` lacks. Return the number of pairs."""
-    for index in range(chunks):
-        if not (path := folder / f"{index:05}.npz").exists():
-            storage.save_arrays(path, make_chunk(index)._asdict())
-            progress((index + 1) / chunks)
-    return chunks * CHUNK
+    folder: Path, pairs: int, make: Callable[[range], Pairs], progress: Callable[[float], None]
+) -> None:
+    """Store the chunks that `folder` lacks. `make` is given the numbers of a chunk's pairs."""
+    storage.discard_drafts(folder)
+    for index, numbers in enumerate(chunk_ranges(pairs)):
+        if not (path := chunk_path(folder, index)).exists():
+            storage.save_arrays(path, make(numbers)._asdict())
+            progress(numbers.stop / pairs)
 
 
-def read(folders: Iterable[Path]) -> Pairs:
-    paths = (path for folder in folders for path in sorted(folder.glob("[0-9]*.npz")))
-    return join(Pairs(**storage.load_arrays(path)) for path in paths)
+def read_chunk(path: Path) -> Pairs:
+    """A chunk that names no split is all for training."""
+    arrays = storage.load_arrays(path)
+    return Pairs(**{"split": np.zeros(len(arrays["patterns"]), np.uint8), **arrays})
+
+
+class Stream:
+    """One split of some stored datasets."""
+
+    def __init__(self, folders: Iterable[Path], split: Split = Split.TRAINING) -> None:
+        self._paths = [path for folder in folders for path in chunk_paths(folder)]
+        self._split = split
+
+    def _read(self, path: Path) -> Pairs:
+        pairs = read_chunk(path)
+        return pairs.take(pairs.split == self._split)
+
+    def chunks(self) -> Iterator[Pairs]:
+        return (pairs for pairs in map(self._read, self._paths) if len(pairs.split))
+
+    @cached_property
+    def count(self) -> int:
+        return sum(len(pairs.split) for pairs in self.chunks())
+
+    def shuffled(self, size: int, rng: np.random.Generator) -> Iterator[Pairs]:
+        """Every pair once, in batches of `size`. Only the last may be smaller."""
+        order, left = rng.permutation(len(self._paths)), list[Pairs]()
+        for first in range(0, len(order), _SHUFFLED_CHUNKS):
+            indices = order[first : first + _SHUFFLED_CHUNKS]
+            window = join([*left, *(self._read(self._paths[index]) for index in indices)])
+            mixed = rng.permutation(len(window.split))
+            whole = len(mixed) - len(mixed) % size
+            for start in range(0, whole, size):
+                yield window.take(mixed[start : start + size])
+            left = [window.take(mixed[whole:])]
+        yield from (pairs for pairs in left if len(pairs.split))

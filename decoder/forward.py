@@ -1,8 +1,9 @@
 """A differentiable model of what a pattern evokes, fitted on simulated trials."""
 
 import math
+import warnings
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -10,7 +11,8 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn import functional
 
-from simulation.maps import Grid
+from decoder.weights import Constants, tensors_of
+from simulation.maps import COLUMN_SIGMA_UM, Grid, sampling_matrix
 from simulation.setups import Setup
 
 #: The fluxes, in photons/s/cm², at which the two measures of a cell's drive are half way up.
@@ -29,19 +31,31 @@ class Prediction(NamedTuple):
     rates_hz: Tensor  # expected map
     log_mean: Tensor  # mean of one trial's map on the log scale
     log_variance: Tensor  # and its variance between trials
+    column_hz: Tensor  # expected map at column scale
+    column_variance: Tensor  # and its variance between trials, in Hz²
+
+
+def _sparse(matrix: csr_array) -> Tensor:
+    starts, columns = (torch.from_numpy(a).int() for a in (matrix.indptr, matrix.indices))
+    values = torch.from_numpy(matrix.data / _FLUX_UNIT).float()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+        return torch.sparse_csr_tensor(
+            starts, columns, values, matrix.shape, check_invariants=False
+        )
 
 
 class _Optics(torch.autograd.Function):
-    """The setup's own sparse optics, as a differentiable step."""
+    """The setup's own sparse optics. PyTorch would transpose them anew for every gradient."""
 
     @staticmethod
-    def forward(ctx: Any, patterns: Tensor, matrix: csr_array) -> Tensor:
-        ctx.matrix = matrix
-        return torch.from_numpy(matrix @ patterns.detach().numpy().T).T.contiguous()
+    def forward(ctx: Any, patterns: Tensor, matrix: Tensor, transposed: Tensor) -> Tensor:
+        ctx.transposed = transposed
+        return (matrix @ patterns.T.contiguous()).T.contiguous()
 
     @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        return torch.from_numpy(ctx.matrix.T @ gradients[0].numpy().T).T, None
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        return (ctx.transposed @ gradients[0].T.contiguous()).T, None, None
 
 
 def _total(values: Tensor, index: Tensor, grid: Grid) -> Tensor:
@@ -65,22 +79,58 @@ class _Pointwise(nn.Module):
         return x
 
 
-class ForwardModel(nn.Module):
+class _ColumnNoise(nn.Module):
+    """How much a trial strays at column scale. Local bursts make that grow with the rate.
+
+    It starts as the power law that the shipped setups follow, and learns what departs from it.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.departure = _Pointwise(_FIELDS + 2 * len(_HALF_FLUXES) + 2, 16, 1)
+        for parameter in self.departure.layers[-1].parameters():
+            nn.init.zeros_(parameter)
+
+    def forward(self, column_hz: Tensor, features: Tensor) -> Tensor:
+        """The log of the variance, for each patch."""
+        level = column_hz.log1p() - 2
+        overall = level.mean((2, 3), keepdim=True).expand_as(level)
+        departure = self.departure(torch.cat([level, overall, features], 1).flatten(2))
+        log_variance: Tensor = 2.5 + 2 * level + departure.view_as(level)
+        return log_variance
+
+
+class ForwardModel(Constants):
     """Exact optics give each cell's drive. A small CNN over the pooled drive stands for the
     network. An MLP of a cell's drive, that field and the cell's learned traits gives its spikes.
     """
 
+    _optics: Tensor
+    _optics_transposed: Tensor
+    _cell_patch: Tensor
+    _cell_bin: Tensor
+    _blur: Tensor
+    _to_patches: Tensor
+    _from_patches: Tensor
+    _occupied: Tensor
+
     def __init__(self, setup: Setup) -> None:
         super().__init__()
         cells, self.grid = setup.mapped_cells, setup.spec.grid
-        self._hz_per_spike = 1000 / setup.spec.trial_ms
+        self.hz_per_spike = 1000 / setup.spec.trial_ms
         x_um, y_um = setup.cortex.x_um[cells], setup.cortex.y_um[cells]
-        self._optics = setup.optics[cells]
-        self._optics.data /= _FLUX_UNIT
+        optics = setup.optics[cells]
         self._patches = Grid(math.ceil(self.grid.side_um / _PATCH_UM), _PATCH_UM)
-        self._cell_patch = torch.from_numpy(self._patches.bin_of(x_um, y_um))
-        self._cell_bin = torch.from_numpy(setup.cell_bins[cells])
-        self._occupied = _total(torch.ones(len(cells)), self._cell_bin, self.grid) > 0
+        self.keep(
+            _optics=_sparse(optics),
+            _optics_transposed=_sparse(optics.T.tocsr()),
+            _cell_patch=self._patches.bin_of(x_um, y_um),
+            _cell_bin=setup.cell_bins[cells],
+            _blur=sampling_matrix(self.grid, self.grid, COLUMN_SIGMA_UM),
+            _to_patches=sampling_matrix(self.grid, self._patches, COLUMN_SIGMA_UM),
+            _from_patches=sampling_matrix(self._patches, self.grid, 0),
+            _occupied=setup.occupied_bins,
+        )
         self._cells_per_patch = len(cells) / self._patches.count**2
 
         self.traits = nn.Parameter(torch.zeros(_TRAITS, len(cells)))
@@ -94,21 +144,36 @@ class ForwardModel(nn.Module):
         )
         self.cell = _Pointwise(len(_HALF_FLUXES) + _FIELDS + _TRAITS, _WIDTH, _WIDTH, 2)
         self.bin = _Pointwise(3, 12, 2)
+        self.column_noise = _ColumnNoise()
+
+    @classmethod
+    def restore(cls, setup: Setup, weights: dict[str, np.ndarray]) -> Self:
+        """A file without `column_noise` gets its power law."""
+        model = cls(setup)
+        initial = model.column_noise.state_dict(prefix="column_noise.")
+        model.load_state_dict(initial | tensors_of(weights))
+        return model
+
+    def blur(self, maps: Tensor) -> Tensor:
+        """To column scale."""
+        return self._blur @ maps @ self._blur.T
 
     def flux(self, patterns: Tensor) -> Tensor:
-        flux: Tensor = _Optics.apply(patterns.flatten(1), self._optics)  # type: ignore[no-untyped-call]
+        flux: Tensor = _Optics.apply(patterns.flatten(1), self._optics, self._optics_transposed)  # type: ignore[no-untyped-call]
         return flux
 
-    def forward(self, flux: Tensor) -> Prediction:
-        count = len(flux)
+    def forward(self, patterns: Tensor) -> Prediction:
+        count, flux = len(patterns), self.flux(patterns)
         drive = (
             torch.stack([flux / (flux + half / _FLUX_UNIT) for half in _HALF_FLUXES], 1) * 6 - 1.5
         )
         pooled = _total(drive, self._cell_patch, self._patches) / self._cells_per_patch
         pooled = pooled.unflatten(-1, self._patches.shape)
         overall = pooled.mean((2, 3), keepdim=True).expand_as(pooled)
-        field = self.network(torch.cat([pooled, overall, self.places.expand(count, -1, -1, -1)], 1))
-        field = field.flatten(2).gather(2, self._cell_patch.expand(count, _FIELDS, -1))
+        fields = self.network(
+            torch.cat([pooled, overall, self.places.expand(count, -1, -1, -1)], 1)
+        )
+        field = fields.flatten(2).gather(2, self._cell_patch.expand(count, _FIELDS, -1))
         activation, regularity = self.cell(
             torch.cat([drive, field, self.traits.expand(count, -1, -1)], 1)
         ).unbind(1)
@@ -121,6 +186,12 @@ class ForwardModel(nn.Module):
         moments = self.bin(
             torch.stack([torch.log1p(counts), torch.exp(-counts), spread / (counts + 1)], 1)
         )
-        mean, variance = (moments * self._occupied).unflatten(-1, self.grid.shape).unbind(1)
-        rates_hz = counts.unflatten(-1, self.grid.shape) * self._hz_per_spike
-        return Prediction(cell_counts, rates_hz, 0.3 * mean, 0.03 * variance)
+        mean, variance = (moments.unflatten(-1, self.grid.shape) * self._occupied).unbind(1)
+        rates_hz = counts.unflatten(-1, self.grid.shape) * self.hz_per_spike
+
+        patch_hz = self._to_patches @ rates_hz[:, None] @ self._to_patches.T
+        log_noise = self.column_noise(patch_hz, torch.cat([fields, pooled, overall], 1))
+        noise = (self._from_patches @ log_noise[:, 0] @ self._from_patches.T).exp()
+        return Prediction(
+            cell_counts, rates_hz, 0.3 * mean, 0.03 * variance, self.blur(rates_hz), noise
+        )

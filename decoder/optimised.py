@@ -7,69 +7,87 @@ import torch
 from torch import Tensor
 
 from decoder.base import Decoder
+from decoder.files import Contents
 from decoder.forward import ForwardModel
-from decoder.scale import log_scale
-from simulation.maps import COLUMN_SIGMA_UM, sampling_matrix
+from decoder.instant import Instant
+from decoder.limits import Limits
+from decoder.objective import Goal, Objective
+from decoder.weights import arrays_of
+from simulation.errors import InputError
 from simulation.setups import Setup
 
-_BATCH = 16
-_START = 0.25
+COLD_STEPS, WARM_STEPS, _MOST_STEPS = 40, 15, 1000
+_COLD_START = 0.25
 _STEP_SIZE = 0.2
 _MOMENTUM, _MEMORY = 0.7, 0.9
-#: What 1 Hz² of column-scale error, and a mean drive of 1, cost on the scale of the thesis's MSE.
-_COLUMN_WEIGHT = 2e-4
-_LIGHT_WEIGHT = 4e-3
+_BISECTIONS = 16
+_WARM_START = "warm_start."  # the prefix of its weights
+
+
+def _project(wanted: Tensor, reach: Tensor, most_mean: float) -> Tensor:
+    """The nearest patterns within the limits, where moving an LED costs 1 / `reach`.
+
+    That is the measure in which Adam steps. In any other, it would settle on a worse pattern.
+    """
+    if most_mean >= 1:
+        return wanted.clamp(0, 1)
+    low = wanted.new_full((len(wanted), 1, 1), -30.0)
+    high = torch.zeros_like(low)
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2
+        means = (wanted - middle.exp() * reach).clamp(0, 1).mean((1, 2), keepdim=True)
+        low, high = middle.where(means > most_mean, low), high.where(means > most_mean, middle)
+    return (wanted - high.exp() * reach).clamp(0, 1)
 
 
 class Optimised(Decoder):
     kind = "optimised"
 
-    def __init__(self, setup: Setup, model: ForwardModel, steps: int = 40) -> None:
+    def __init__(
+        self,
+        setup: Setup,
+        model: ForwardModel,
+        warm_start: Instant | None = None,
+        steps: int | None = None,
+    ) -> None:
         super().__init__(setup)
-        self.model = model.requires_grad_(False)
-        self.steps = steps
-        self._blur = torch.from_numpy(
-            sampling_matrix(setup.spec.grid, setup.spec.grid, COLUMN_SIGMA_UM)
-        )
+        self.model, self.warm_start = model.cpu(), warm_start
+        self.steps = steps or (WARM_STEPS if warm_start else COLD_STEPS)
+        if not 0 < self.steps <= _MOST_STEPS:
+            raise InputError(f"The optimiser takes from 1 to {_MOST_STEPS} steps.")
+        self._objective = Objective(model)
 
-    def _cost(self, patterns: Tensor, targets_hz: Tensor, log_targets: Tensor) -> Tensor:
-        """The MSE that a noisy trial is expected to score, with a little for columns and light."""
-        prediction = self.model(self.model.flux(patterns))
-        fine = (prediction.log_mean - log_targets).square() + prediction.log_variance
-        coarse = (self._blur @ (prediction.rates_hz - targets_hz) @ self._blur.T).square()
-        cost: Tensor = (fine + _COLUMN_WEIGHT * coarse).mean(
-            (1, 2)
-        ) + _LIGHT_WEIGHT * patterns.mean((1, 2))
-        return cost.sum()
+    def _start(self, targets_hz: np.ndarray, limits: Limits) -> np.ndarray:
+        if self.warm_start:
+            return self.warm_start.decode(targets_hz, limits)
+        uniform = np.full((len(targets_hz), *self.setup.spec.leds.shape), _COLD_START)
+        return limits.enforce(uniform, self.setup.spec)
 
-    def _descend(self, targets_hz: np.ndarray) -> np.ndarray:
+    def _decode(self, targets_hz: np.ndarray, limits: Limits) -> np.ndarray:
         """Projected Adam. It is written out because importing `torch.optim` takes over a second."""
-        targets = torch.from_numpy(targets_hz), torch.from_numpy(log_scale(targets_hz))
-        patterns = torch.full((len(targets_hz), *self.setup.spec.leds.shape), _START)
+        goal = Goal.of(torch.from_numpy(targets_hz), self.setup, limits.region)
+        usable = torch.from_numpy(limits.usable_leds(self.setup.spec))
+        patterns = torch.from_numpy(self._start(targets_hz, limits))
         mean, square = torch.zeros_like(patterns), torch.zeros_like(patterns)
         for step in range(1, self.steps + 1):
-            (gradient,) = torch.autograd.grad(
-                self._cost(patterns.requires_grad_(), *targets), patterns
-            )
+            cost = self._objective(patterns.requires_grad_(), goal).sum()
+            (gradient,) = torch.autograd.grad(cost, patterns)
             mean.lerp_(gradient, (1 - _MOMENTUM) / (1 - _MOMENTUM**step))
             square.lerp_(gradient.square(), (1 - _MEMORY) / (1 - _MEMORY**step))
-            size = _STEP_SIZE * (1 - (step - 1) / self.steps)
-            patterns = (patterns.detach() - size * mean / (square.sqrt() + 1e-12)).clamp(0, 1)
+            reach = usable * _STEP_SIZE * (1 - (step - 1) / self.steps) / (square.sqrt() + 1e-12)
+            patterns = _project(patterns.detach() - reach * mean, reach, limits.max_mean_drive)
         return patterns.numpy()
 
-    def _decode(self, targets_hz: np.ndarray) -> np.ndarray:
-        starts = range(0, len(targets_hz), _BATCH)
-        return np.concatenate([self._descend(targets_hz[i : i + _BATCH]) for i in starts])
-
-    def contents(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        return {"steps": self.steps}, {
-            name: value.numpy() for name, value in self.model.state_dict().items()
-        }
+    def contents(self) -> Contents:
+        start = self.warm_start.contents().weights if self.warm_start else {}
+        weights = arrays_of(self.model) | {_WARM_START + name: start[name] for name in start}
+        return Contents({"steps": self.steps}, weights)
 
     @classmethod
     def restore(
         cls, setup: Setup, settings: dict[str, Any], weights: dict[str, np.ndarray]
     ) -> Self:
-        model = ForwardModel(setup)
-        model.load_state_dict({name: torch.from_numpy(value) for name, value in weights.items()})
-        return cls(setup, model, **settings)
+        own = {name: weights[name] for name in weights if not name.startswith(_WARM_START)}
+        start = {name.removeprefix(_WARM_START): weights[name] for name in weights.keys() - own}
+        warm_start = Instant.restore(setup, {}, start) if start else None
+        return cls(setup, ForwardModel.restore(setup, own), warm_start, settings["steps"])

@@ -6,6 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from decoder.base import Decoder
+from decoder.files import Contents
+from decoder.limits import Limits
 from decoder.scale import log_mse
 from simulation.engines.base import Engine
 from simulation.maps import sampling_matrix
@@ -24,12 +26,12 @@ class Proportional(Decoder):
         self.gain_per_hz = gain_per_hz
         self.blur_um = blur_um
 
-    def _decode(self, targets_hz: np.ndarray) -> np.ndarray:
+    def _decode(self, targets_hz: np.ndarray, limits: Limits) -> np.ndarray:
         matrix = sampling_matrix(self.setup.spec.grid, self.setup.spec.leds, self.blur_um)
         return np.asarray(self.gain_per_hz * (matrix @ targets_hz @ matrix.T))
 
-    def contents(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        return {"gain_per_hz": self.gain_per_hz, "blur_um": self.blur_um}, {}
+    def contents(self) -> Contents:
+        return Contents({"gain_per_hz": self.gain_per_hz, "blur_um": self.blur_um}, {})
 
     @classmethod
     def restore(
@@ -39,9 +41,15 @@ class Proportional(Decoder):
 
     @classmethod
     def fit(
-        cls, engine: Engine, targets_hz: np.ndarray, *, seed: int, progress: Callable[[float], None]
+        cls,
+        engine: Engine,
+        targets_hz: np.ndarray,
+        *,
+        seed: int,
+        progress: Callable[[float], None],
+        score: Callable[[np.ndarray, np.ndarray], np.ndarray] = log_mse,
     ) -> Self:
-        """Search gain, then blur, then gain again, for the lowest MSE in simulated trials."""
+        """Search gain, then blur, then gain again, for the lowest `score` in simulated trials."""
         setup, errors = engine.setup, dict[tuple[float, float], float]()
         most = len(_COARSE_GAINS) + len(_BLURS_IN_BINS) + len(_FINE_GAINS) - 2
 
@@ -49,7 +57,7 @@ class Proportional(Decoder):
             if candidate not in errors:
                 patterns = cls(setup, *candidate).decode(targets_hz)
                 evoked_hz = engine.rates_hz(patterns, seed=seed, stream="training")[:, 0]
-                errors[candidate] = float(log_mse(targets_hz, evoked_hz).mean())
+                errors[candidate] = float(score(targets_hz, evoked_hz).mean())
                 progress(len(errors) / most)
             return errors[candidate]
 

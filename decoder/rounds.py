@@ -1,26 +1,27 @@
-"""One round of improving an `optimised` decoder: simulate, then train."""
-
-from collections.abc import Callable
+"""The trials of one round of fitting an `optimised` decoder."""
 
 import numpy as np
 
 from decoder.datasets import CHUNK, Pairs, join, simulate_pairs
 from decoder.optimised import Optimised
 from decoder.schedule import Round
-from decoder.training import fit_forward_model, new_forward_model
 from simulation import pictures
 from simulation.engines.base import Engine
-from simulation.setups import Setup
+from simulation.trials import repeated
 
 _EXPLORING_STEPS = 20
 _TARGET_PICTURES = (*pictures.NATURAL, *pictures.NATURAL, pictures.blobs)
 
 
-def simulate_chunk(engine: Engine, round_: Round, previous: Optimised | None, index: int) -> Pairs:
-    side, seed = engine.setup.spec.led_count, (round_.number, index)
+def simulate_chunk(
+    engine: Engine, round_: Round, previous: Optimised | None, numbers: range
+) -> Pairs:
+    side, seed = engine.setup.spec.led_count, (round_.number, numbers.start // CHUNK)
 
     def simulate(patterns: np.ndarray) -> Pairs:
-        return simulate_pairs(engine, patterns, seed=round_.number, stream="training")
+        return simulate_pairs(
+            engine, list(repeated(patterns.astype(np.float16), 1, round_.number, "training"))
+        )
 
     if previous is None:
         return simulate(pictures.generate(pictures.VARIED, CHUNK, side, seed=seed))
@@ -30,20 +31,5 @@ def simulate_chunk(engine: Engine, round_: Round, previous: Optimised | None, in
     targets_hz = np.concatenate(
         [maps_hz, grid.blur(maps_hz, 2 * grid.pitch_um), maps_hz.swapaxes(1, 2)]
     )
-    explorer = Optimised(engine.setup, previous.model, _EXPLORING_STEPS)
+    explorer = Optimised(engine.setup, previous.model, steps=_EXPLORING_STEPS)
     return join([shown, simulate(explorer.decode(targets_hz))])
-
-
-def train(
-    setup: Setup,
-    round_: Round,
-    previous: Optimised | None,
-    pairs: Pairs,
-    progress: Callable[[float], None],
-) -> Optimised:
-    """Continue from `previous`, which is left as it is."""
-    model = new_forward_model(setup, seed=0)
-    if previous:
-        model.load_state_dict(previous.model.state_dict())
-    fit_forward_model(model, pairs, epochs=round_.epochs, seed=round_.number, progress=progress)
-    return Optimised(setup, model)

@@ -6,10 +6,13 @@ import numpy as np
 
 #: The thesis's highest rate, which the scale maps to 1.
 FULL_SCALE_HZ = 800.0
+LOG_FULL_SCALE = math.log1p(FULL_SCALE_HZ)
+#: The side of the window of SSIM, as pytorch-msssim has it.
+SSIM_WINDOW = 11
 
 
 def log_scale(rates_hz: np.ndarray) -> np.ndarray:
-    return np.asarray(np.log1p(rates_hz) / math.log1p(FULL_SCALE_HZ))
+    return np.asarray(np.log1p(rates_hz) / LOG_FULL_SCALE)
 
 
 def log_mse(target_hz: np.ndarray, evoked_hz: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""How much simulation and training goes into an `optimised` decoder."""
+"""How much simulation and training goes into the decoders that a setup is prepared with."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,17 @@ class Round:
     epochs: int
 
 
+@dataclass(frozen=True)
+class Level:
+    """It ends in an `optimised` and an `instant` decoder."""
+
+    name: str
+    #: Those of the levels before it too.
+    rounds: tuple[Round, ...]
+    instant_epochs: int
+
+
 #: Round 0 shows generated patterns. Each later round shows the decoder's own output, which is
 #: where the forward model's mistakes would otherwise be exploited.
-STARTER = (Round(0, 28, 12), Round(1, 10, 12))
-FULL = (*STARTER, Round(2, 56, 12), Round(3, 60, 24))
+STARTER = Level("starter", (Round(0, 28, 10), Round(1, 10, 10)), 4)
+FULL = Level("full", (*STARTER.rounds, Round(2, 20, 5), Round(3, 20, 10)), 6)

@@ -9,7 +9,7 @@ import torch
 from pytorch_msssim import ssim
 from scipy.special import stdtrit
 
-from decoder.scale import log_mse, log_scale
+from decoder.scale import SSIM_WINDOW, log_mse, log_scale
 from simulation.maps import Grid
 
 METRICS = ("mse", "one_minus_ssim", "column_rmse_hz", "column_correlation")
@@ -20,21 +20,42 @@ class Estimate(TypedDict):
     ci95: tuple[float, float] | None
 
 
+def region_box(region: np.ndarray) -> tuple[slice, slice]:
+    """The rows and columns around a region, widened if need be to hold a window of SSIM."""
+
+    def span(used: np.ndarray) -> slice:
+        first, last = np.flatnonzero(used)[[0, -1]]
+        start = min(first, len(used) - SSIM_WINDOW)
+        return slice(start, max(last + 1, start + SSIM_WINDOW))
+
+    return span(region.sum(1)), span(region.sum(0))
+
+
 def score_trials(
-    target_hz: np.ndarray, evoked_hz: np.ndarray, grid: Grid, mean_map_hz: np.ndarray
+    target_hz: np.ndarray,
+    evoked_hz: np.ndarray,
+    grid: Grid,
+    mean_map_hz: np.ndarray,
+    region: np.ndarray | None = None,
 ) -> dict[str, np.ndarray]:
-    """Each of `METRICS`, for each map in the stack `evoked_hz`."""
-    evoked = torch.from_numpy(log_scale(evoked_hz)).float()[:, None]
-    target = torch.from_numpy(log_scale(target_hz)).float().expand_as(evoked)
-    wanted, got = grid.blur(target_hz - mean_map_hz), grid.blur(evoked_hz - mean_map_hz)
-    rmse_hz = np.sqrt(np.square(got - wanted).mean((1, 2)))
-    wanted, got = wanted - wanted.mean(), got - got.mean((1, 2), keepdims=True)
-    spread = np.maximum(wanted.std() * got.std((1, 2)), 1e-9)
+    """Each of `METRICS`, for each map in the stack `evoked_hz`.
+
+    With a region, the maps are blanked outside it, and only it is averaged over.
+    """
+    inside = np.ones(grid.shape, bool) if region is None else region
+    target_hz, evoked_hz, mean_map_hz = target_hz * inside, evoked_hz * inside, mean_map_hz * inside
+    rows, columns = region_box(inside)
+    evoked = torch.from_numpy(log_scale(evoked_hz[:, None, rows, columns])).float()
+    target = torch.from_numpy(log_scale(target_hz[rows, columns])).float().expand_as(evoked)
+    wanted = grid.blur(target_hz - mean_map_hz)[inside]
+    got = grid.blur(evoked_hz - mean_map_hz)[:, inside]
+    rmse_hz = np.sqrt(np.square(got - wanted).mean(1))
+    wanted, got = wanted - wanted.mean(), got - got.mean(1, keepdims=True)
     values = (
-        log_mse(target_hz, evoked_hz),
+        log_mse(target_hz, evoked_hz) / inside.mean(),
         1 - ssim(target, evoked, data_range=1, size_average=False).numpy(),
         rmse_hz,
-        (wanted * got).mean((1, 2)) / spread,
+        (wanted * got).mean(1) / np.maximum(wanted.std() * got.std(1), 1e-9),
     )
     return dict(zip(METRICS, values, strict=True))
 

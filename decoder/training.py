@@ -1,67 +1,203 @@
-"""Fitting the forward model."""
+"""The training loop of every network: streamed batches, curves, checkpoints and resuming."""
 
+import json
 import math
-from collections.abc import Callable
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
 
+import numpy as np
 import torch
-from torch import Tensor
-from torch.nn import functional
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
 
-from decoder.datasets import Pairs
-from decoder.forward import ForwardModel, Prediction
-from decoder.scale import log_scale
-from simulation.setups import Setup
+from decoder.datasets import Pairs, Split, Stream
+from decoder.presets import Settings
+from simulation import storage
+from simulation.errors import InputError
 
-_BATCH = 8
-_LEARNING_RATE = 0.01
-_TRAIT_PENALTY = 0.003
+#: Each point has `epoch`, and either the training `loss` or the validation scores.
+Curve = list[dict[str, float]]
+Report = Callable[[float, Curve], None]
 
-
-def new_forward_model(setup: Setup, *, seed: int) -> ForwardModel:
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        return ForwardModel(setup)
-
-
-def _loss(prediction: Prediction, cell_counts: Tensor, log_map: Tensor) -> Tensor:
-    poisson = functional.poisson_nll_loss(prediction.cell_counts, cell_counts, log_input=False)
-    squared = (prediction.log_mean - log_map).square()
-    return (
-        poisson
-        + 10 * squared.mean()
-        + 50 * functional.mse_loss(prediction.log_variance, squared.detach())
-    )
+_POINTS = 100
+_WARM_UP = 0.1
+_CHECKPOINT_EVERY_S = 10.0
+_MOST_SPENT_ON_CHECKPOINTS = 0.03
 
 
-def fit_forward_model(
-    model: ForwardModel,
-    pairs: Pairs,
-    *,
-    epochs: float,
-    seed: int,
-    progress: Callable[[float], None],
-) -> None:
-    """Train `model` in place, from wherever it stands."""
-    flux = model.flux(torch.from_numpy(pairs.patterns).float())
-    counts = torch.from_numpy(pairs.cell_counts.astype("float32"))
-    log_maps = torch.from_numpy(log_scale(pairs.rates_hz))
-    generator = torch.Generator().manual_seed(seed)
-    order = torch.cat(
-        [torch.randperm(len(flux), generator=generator) for _ in range(math.ceil(epochs))]
-    )
-    batches = order[: round(epochs * len(flux))].split(_BATCH)
+class Lesson(ABC):
+    """A network, and what it is to learn from pairs."""
 
-    optimiser = torch.optim.Adam(
-        model.requires_grad_(True).parameters(), betas=(0.9, 0.99), fused=True
-    )
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, _LEARNING_RATE, total_steps=len(batches), pct_start=0.1, cycle_momentum=False
-    )
-    for step, batch in enumerate(batches):
-        loss = _loss(model(flux[batch]), counts[batch], log_maps[batch])
-        optimiser.zero_grad()
-        (loss + _TRAIT_PENALTY * model.traits.square().sum(0).mean()).backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
-        progress((step + 1) / len(batches))
+    #: Ours warm up, anneal and clip. The thesis's keep one rate, and their best epoch.
+    anneals = True
+
+    def __init__(self, network: nn.Module, device: str) -> None:
+        self.network, self.device = network.to(device).requires_grad_(True), device
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array.astype(np.float32)).to(self.device)
+
+    @abstractmethod
+    def scores(self, pairs: Pairs, rng: np.random.Generator) -> dict[str, Tensor]:
+        """Means over the batch. `loss` is the one to lower."""
+
+
+def choose_device(wanted: str) -> str:
+    if wanted == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    if wanted == "cuda" and not torch.cuda.is_available():
+        raise InputError("PyTorch finds no CUDA GPU on this machine. Train on the cpu instead.")
+    return wanted
+
+
+def free_bytes(device: str) -> int | None:
+    """Of a GPU."""
+    return torch.cuda.mem_get_info()[0] if device == "cuda" else None
+
+
+def evaluate(lesson: Lesson, stream: Stream) -> dict[str, float]:
+    """The mean scores of a split. None, if it is empty."""
+    totals, count, rng = dict[str, float](), 0, np.random.default_rng(0)
+    lesson.network.eval()
+    with torch.no_grad():
+        for pairs in stream.chunks():
+            count += len(pairs.split)
+            for name, value in lesson.scores(pairs, rng).items():
+                totals[name] = totals.get(name, 0) + float(value) * len(pairs.split)
+    return {name: total / count for name, total in totals.items()}
+
+
+def _write(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str]) -> None:
+    with storage.replacing(path) as draft:
+        save_file({name: value.contiguous() for name, value in tensors.items()}, draft, metadata)
+
+
+@dataclass
+class _State:
+    """All that a checkpoint holds."""
+
+    network: nn.Module
+    optimiser: torch.optim.Optimizer
+    curve: Curve
+    step: int = 0
+
+    def save(self, path: Path) -> None:
+        tensors = {f"network/{name}": value for name, value in self.network.state_dict().items()}
+        for index, state in self.optimiser.state_dict()["state"].items():
+            tensors |= {f"{index}/{name}": value for name, value in state.items()}
+        _write(path, tensors, {"step": str(self.step), "curve": json.dumps(self.curve)})
+
+    def load(self, path: Path) -> None:
+        groups: dict[str, dict[str, Tensor]] = {}
+        with safe_open(path, "pt") as file:
+            self.step, self.curve = (
+                int(file.metadata()["step"]),
+                json.loads(file.metadata()["curve"]),
+            )
+            for key in list(file.keys()):
+                group, name = key.split("/")
+                groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
+        self.network.load_state_dict(groups.pop("network"))
+        state = {int(index): tensors for index, tensors in groups.items()}
+        self.optimiser.load_state_dict({**self.optimiser.state_dict(), "state": state})
+
+
+def _annealed(fraction: float) -> float:
+    if fraction < _WARM_UP:
+        return 0.04 + 0.96 * fraction / _WARM_UP
+    return (1 + math.cos(math.pi * (fraction - _WARM_UP) / (1 - _WARM_UP))) / 2
+
+
+class _Run:
+    def __init__(
+        self, lesson: Lesson, datasets: Sequence[Path], settings: Settings, folder: Path
+    ) -> None:
+        self.lesson, self.settings = lesson, settings
+        self.training, self.validation = Stream(datasets), Stream(datasets, Split.VALIDATION)
+        self.per_epoch = math.ceil(self.training.count / settings.batch_size)
+        self.steps = settings.epochs * self.per_epoch
+        self.checkpoint, self.best = folder / "checkpoint.safetensors", folder / "best.safetensors"
+        optimiser = torch.optim.AdamW(
+            lesson.network.parameters(),
+            settings.learning_rate,
+            betas=(0.9, 0.99 if lesson.anneals else 0.999),
+            weight_decay=settings.weight_decay,
+            fused=True,
+        )
+        self.state = _State(lesson.network, optimiser, [])
+        storage.discard_drafts(folder)
+        if self.checkpoint.exists():
+            self.state.load(self.checkpoint)
+        self._save_at = time.monotonic() + _CHECKPOINT_EVERY_S
+        self._losses: list[float] = []
+
+    def learn(self, pairs: Pairs) -> None:
+        lesson, state = self.lesson, self.state
+        state.optimiser.zero_grad()
+        rng = np.random.default_rng((self.settings.seed, state.step, 1))
+        loss = lesson.scores(pairs, rng)["loss"]
+        self._losses.append(float(loss.detach()))
+        if not math.isfinite(self._losses[-1]):
+            raise InputError("The training diverged. Start another, with a lower learning rate.")
+        loss.backward()
+        if lesson.anneals:
+            rate = self.settings.learning_rate * _annealed(state.step / self.steps)
+            state.optimiser.param_groups[0]["lr"] = rate
+            nn.utils.clip_grad_norm_(lesson.network.parameters(), 1.0)
+        state.optimiser.step()
+        state.step += 1
+        if state.step % math.ceil(self.steps / _POINTS) == 0:
+            self._add_point(loss=float(np.mean(self._losses)))
+            self._losses.clear()
+
+    def _add_point(self, **values: float) -> None:
+        self.state.curve.append({"epoch": self.state.step / self.per_epoch, **values})
+
+    def validate(self) -> None:
+        if not (scores := evaluate(self.lesson, self.validation)):
+            return
+        lowest = min(
+            (point["validation_loss"] for point in self.state.curve if "validation_loss" in point),
+            default=math.inf,
+        )
+        if not self.lesson.anneals and scores["loss"] < lowest:
+            _write(self.best, self.lesson.network.state_dict(), {})
+        self._add_point(**{f"validation_{name}": value for name, value in scores.items()})
+
+    def report(self, report: Report) -> None:
+        """`report` raises to stop the training, which then loses no step."""
+        try:
+            report(self.state.step / self.steps, self.state.curve)
+        except BaseException:
+            self.state.save(self.checkpoint)
+            raise
+        if (started := time.monotonic()) > self._save_at:
+            self.state.save(self.checkpoint)
+            spent_s = time.monotonic() - started
+            self._save_at = started + max(_CHECKPOINT_EVERY_S, spent_s / _MOST_SPENT_ON_CHECKPOINTS)
+
+
+def train(
+    lesson: Lesson, datasets: Sequence[Path], settings: Settings, folder: Path, report: Report
+) -> Curve:
+    """Train the lesson's network in place, from the checkpoint in `folder` if there is one."""
+    run = _Run(lesson, datasets, settings, folder)
+    while run.state.step < run.steps:
+        epoch, done = divmod(run.state.step, run.per_epoch)
+        rng = np.random.default_rng((settings.seed, epoch, 0))
+        lesson.network.train()
+        for pairs in islice(run.training.shuffled(settings.batch_size, rng), done, None):
+            run.learn(pairs)
+            if run.state.step % run.per_epoch == 0:
+                run.validate()
+            run.report(report)
+    run.state.optimiser.zero_grad()
+    if run.best.exists():
+        lesson.network.load_state_dict(load_file(run.best))
+    lesson.network.eval().requires_grad_(False)
+    return run.state.curve

@@ -27,8 +27,10 @@ def build_bytes(spec: SetupSpec, light: LightTable) -> float:
     return float(_BASE_BYTES + _BYTES_PER_CONTACT * contacts + _BYTES_PER_BEAM * beams + currents)
 
 
-def require_memory(needed_bytes: float, what: str) -> None:
-    available = psutil.virtual_memory().available
+def require_memory(needed_bytes: float, what: str, available: float | None = None) -> None:
+    """`available` is the free memory of a GPU, if that is what counts."""
+    if available is None:
+        available = psutil.virtual_memory().available
     if needed_bytes > available:
         raise InputError(
             f"{what} needs about {needed_bytes / 1e9:.1f} GB of memory, and this machine has "

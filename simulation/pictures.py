@@ -53,6 +53,12 @@ def dots(side: int, rng: np.random.Generator) -> np.ndarray:
     )
 
 
+GENERATORS: dict[str, Generator] = {
+    "dead-leaves": dead_leaves,
+    "pink-noise": pink_noise,
+    "blobs": blobs,
+    "dots": dots,
+}
 #: The generators whose statistics are those of photographs.
 NATURAL: tuple[Generator, ...] = (dead_leaves, pink_noise)
 VARIED: tuple[Generator, ...] = (dead_leaves, dots, blobs, dots, pink_noise, dots, blobs, dots)

@@ -45,7 +45,7 @@ def _spots(grid: Grid) -> np.ndarray:
     )
 
 
-def _columns(setup: Setup, orientation_rad: float) -> np.ndarray:
+def orientation_columns(setup: Setup, orientation_rad: float) -> np.ndarray:
     cortex, grid, cells = setup.cortex, setup.spec.grid, setup.cortex.cells[MAPPED]
     tree = KDTree(np.stack([cortex.x_um[cells], cortex.y_um[cells]], -1))
     _, nearest = tree.query(np.stack(grid.centres_um(), -1))
@@ -73,8 +73,8 @@ def samples(engine: Engine) -> Iterator[Sample]:
     setup, spec = engine.setup, engine.setup.spec
     drawn = {
         "Letter F": letter_f(spec.grid),
-        "Orientation columns, 0°": _columns(setup, 0),
-        "Orientation columns, 90°": _columns(setup, np.pi / 2),
+        "Orientation columns, 0°": orientation_columns(setup, 0),
+        "Orientation columns, 90°": orientation_columns(setup, np.pi / 2),
         "Spots": _spots(spec.grid),
     }
     for name, shape in drawn.items():

@@ -94,6 +94,11 @@ class Setup:
     def mapped_cells(self) -> np.ndarray:
         return np.flatnonzero(self.cell_bins >= 0)
 
+    @cached_property
+    def occupied_bins(self) -> np.ndarray:
+        """Whether each bin of the map holds a cell."""
+        return self.activity_map(self.mapped_cells) > 0
+
     def activity_map(self, spiking_cells: np.ndarray) -> np.ndarray:
         """Hz per bin, from the cell of each spike in a trial."""
         counts = np.bincount(self.cell_bins[spiking_cells] + 1, minlength=self.spec.map_bins**2 + 1)

@@ -3,47 +3,34 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import save_file
 
-from decoder import datasets
-from decoder.controls import Reference
 from decoder.forward import ForwardModel
+from decoder.objective import Goal, Objective
 from decoder.optimised import Optimised
 from decoder.proportional import Proportional
 from decoder.scale import log_mse
 from simulation import pictures
-from simulation.engines.native import NativeEngine
 from simulation.errors import InputError
 from simulation.maps import Grid
 from simulation.samples import letter_f
-from simulation.setups import Setup
 
 
-@pytest.fixture(scope="module")
-def fitted(prepared_home):
-    folder = prepared_home / "setups" / "1"
-    setup = Setup.open(folder / "model")
-    return {
-        "engine": NativeEngine(setup),
-        "optimised": Optimised.open(folder / "decoders" / "optimised-starter.safetensors", setup),
-        "proportional": Proportional.open(folder / "decoders" / "proportional.safetensors", setup),
-        "reference": Reference.open(folder / "reference.npz"),
-    }
-
-
-def test_optimised_beats_proportional_which_beats_replay(fitted):
+def test_ours_beat_proportional_which_beats_replay(fitted):
     engine, shown = fitted["engine"], pictures.generate(pictures.NATURAL, 40, 24, seed=99)
     targets = engine.rates_hz(shown, seed=0, stream="target")
 
     def error(patterns):
         return log_mse(targets, engine.rates_hz(patterns, 3, seed=0, stream="verification")).mean()
 
-    optimised, proportional = (
-        error(fitted[name].decode(targets[:, 0])) for name in ("optimised", "proportional")
+    optimised, instant, proportional = (
+        error(fitted[name].decode(targets[:, 0]))
+        for name in ("optimised", "instant", "proportional")
     )
-    assert optimised < proportional < error(shown) < error(shown[::-1])
+    assert max(optimised, instant) < proportional < error(shown) < error(shown[::-1])
 
 
-@pytest.mark.parametrize("name", ["optimised", "proportional"])
+@pytest.mark.parametrize("name", ["optimised", "instant", "proportional"])
 def test_a_pattern_is_in_range_and_lights_the_letter(fitted, name):
     letter = letter_f(Grid(24, 30))
     pattern = fitted[name].decode(25 * letter)
@@ -52,7 +39,7 @@ def test_a_pattern_is_in_range_and_lights_the_letter(fitted, name):
     assert np.corrcoef(pattern.ravel(), letter.ravel())[0, 1] > 0.6
 
 
-@pytest.mark.parametrize("name", ["optimised", "proportional"])
+@pytest.mark.parametrize("name", ["optimised", "instant", "proportional"])
 def test_a_target_decodes_alike_alone_and_in_a_stack(fitted, name):
     targets = fitted["reference"].pictures_hz[:10]
     assert np.abs(fitted[name].decode(targets)[9] - fitted[name].decode(targets[9])).mean() < 1e-3
@@ -95,21 +82,33 @@ def test_the_best_uniform_light_suits_its_target(fitted):
     assert not bright["darkness"].pattern.any()
 
 
-def test_an_interrupted_dataset_resumes_to_the_same_pairs(engine, tmp_path):
-    made = []
+def test_a_trial_is_grainy_and_a_mean_or_a_drawing_is_not(small_engine):
+    shown = pictures.generate(pictures.NATURAL, 2, 80, seed=1)
+    trials, letter = small_engine.rates_hz(shown, 4, seed=0), letter_f(Grid(80, 30))
+    targets = np.array([*trials[:, 0], *trials.mean(1), 20 * letter, 2 + 23 * letter, 0 * letter])
+    grain = Goal.of(torch.from_numpy(targets), small_engine.setup).grain
+    assert grain.ravel().tolist() == [1, 1, 0, 0, 0, 0, 0]
 
-    def chunk(index):
-        made.append(index)
-        patterns = pictures.generate(pictures.VARIED, 2, 24, seed=index)
-        return datasets.simulate_pairs(engine, patterns, seed=0, stream="training")
 
-    def interrupt(_):
-        raise InterruptedError
+def test_a_warm_start_is_stored_and_reaches_the_same_cost_in_fewer_steps(fitted, tmp_path):
+    cold, targets = fitted["optimised"], fitted["reference"].pictures_hz[:8]
+    warm = Optimised(cold.setup, cold.model, fitted["instant"])
+    warm.save(tmp_path / "warm")
+    patterns = Optimised.open(tmp_path / "warm", cold.setup).decode(targets)
+    np.testing.assert_array_equal(patterns, warm.decode(targets))
+    goal, cost = Goal.of(torch.from_numpy(targets), cold.setup), Objective(cold.model)
+    warmed, settled = (
+        cost(torch.from_numpy(p), goal).mean() for p in (patterns, cold.decode(targets))
+    )
+    assert warm.steps < cold.steps / 2
+    assert warmed < 1.005 * settled
 
-    with pytest.raises(InterruptedError):
-        datasets.fill(tmp_path / "a", 3, chunk, interrupt)
-    for name in "ab":
-        datasets.fill(tmp_path / name, 3, chunk, lambda _: None)
-    assert made == [0, 1, 2, 0, 1, 2]
-    for resumed, whole in zip(*(datasets.read([tmp_path / name]) for name in "ab"), strict=True):
-        np.testing.assert_array_equal(resumed, whole)
+
+def test_an_optimised_decoder_of_the_first_release_opens(fitted, tmp_path):
+    """Its file has no record, and no weights for the noise at column scale."""
+    decoder, target = fitted["optimised"], fitted["reference"].pictures_hz[0]
+    weights = {k: v for k, v in decoder.contents().weights.items() if "column_noise" not in k}
+    metadata = {"format_version": "1", "kind": "optimised", "settings": '{"steps": 40}'}
+    save_file(weights, tmp_path / "old", {**metadata, "setup": decoder.setup.fingerprint})
+    pattern = Optimised.open(tmp_path / "old", decoder.setup).decode(target)
+    assert np.corrcoef(pattern.ravel(), decoder.decode(target).ravel())[0, 1] > 0.9

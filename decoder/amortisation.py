@@ -1,0 +1,62 @@
+"""Teaching the network of `instant`, through the frozen forward model, on varied targets."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from decoder.datasets import Pairs
+from decoder.forward import ForwardModel
+from decoder.objective import Goal, Objective
+from decoder.training import Lesson
+from decoder.unet import UNet
+from simulation.maps import sampling_matrix
+from simulation.setups import Setup
+
+#: The shares of targets that are single trials, averages and drawings.
+_SHARES = (0.5, 0.25, 0.25)
+
+
+def _turned(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return np.rot90(picture[:: rng.choice([-1, 1])], int(rng.integers(4)))
+
+
+class Amortisation(Lesson):
+    def __init__(self, setup: Setup, network: UNet, model: ForwardModel, device: str) -> None:
+        super().__init__(network, device)
+        self._objective = Objective(model).to(device)
+        self._setup, self._spec = setup, setup.spec
+
+    def _patches(self, rng: np.random.Generator) -> np.ndarray:
+        """Standardised noise, one to a few columns wide."""
+        grid = self._spec.grid
+        noise = grid.blur(rng.standard_normal(grid.shape), rng.uniform(80, 300))
+        return np.asarray(noise / noise.std())
+
+    def _average(self, pattern: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """What the mean of a few trials might be, under the pattern turned about."""
+        model, trials = self._objective.model, np.exp(rng.uniform(np.log(4), np.log(64)))
+        with torch.no_grad():
+            rates_hz = model(self.tensor(_turned(pattern, rng)[None])).rates_hz[0].cpu().numpy()
+        spikes = trials / model.hz_per_spike * np.exp(rng.uniform(0, 0.3) * self._patches(rng))
+        return np.asarray(rng.poisson(spikes * rates_hz) * model.hz_per_spike / trials)
+
+    def _drawing(self, pattern: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Shapes with soft or hard edges, on a low background or none."""
+        matrix = sampling_matrix(self._spec.leds, self._spec.grid, 30.0 * rng.integers(1, 5))
+        shape = matrix @ _turned(pattern, rng) @ matrix.T
+        shape = (shape - shape.mean()) / (shape.std() + 1e-3)
+        shape = np.clip(rng.uniform(-0.5, 0.7) + np.exp(rng.uniform(-1.5, 2)) * shape, 0, 1)
+        rest_hz, peak_hz = max(rng.uniform(-1, 4), 0), np.exp(rng.uniform(np.log(3), np.log(50)))
+        return np.asarray(rest_hz + peak_hz * shape)
+
+    def scores(self, pairs: Pairs, rng: np.random.Generator) -> dict[str, Tensor]:
+        makers = rng.choice(len(_SHARES), len(pairs.split), p=_SHARES)
+        targets_hz = [
+            (self._average, self._drawing)[maker - 1](pattern.astype(float), rng)
+            if maker
+            else trial
+            for maker, pattern, trial in zip(makers, pairs.patterns, pairs.rates_hz, strict=True)
+        ]
+        goal = Goal.of(self.tensor(np.array(targets_hz)), self._setup)
+        # Bright drawings are out of reach, and their large costs would drown the rest.
+        return {"loss": self._objective(self.network(goal), goal).log().mean()}

@@ -1,0 +1,70 @@
+"""A decoder's file: weights in safetensors, and JSON that says what they are."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import load_file, save_file
+
+from simulation import storage
+from simulation.errors import InputError
+
+#: Stands for the fingerprint, in a decoder trained on pairs that have no setup behind them.
+NO_SETUP = ""
+
+
+class Contents(NamedTuple):
+    settings: dict[str, Any]
+    weights: dict[str, np.ndarray]
+
+
+class Header(NamedTuple):
+    kind: str
+    setup: str
+    settings: dict[str, Any]
+    record: dict[str, Any]
+
+    @property
+    def is_transfer(self) -> bool:
+        return self.setup == NO_SETUP
+
+
+def write(path: Path, kind: str, setup: str, contents: Contents, record: dict[str, Any]) -> None:
+    metadata = {
+        "format_version": str(storage.FORMAT_VERSION),
+        "kind": kind,
+        "setup": setup,
+        "settings": json.dumps(contents.settings),
+        "record": json.dumps(record),
+    }
+    with storage.replacing(path) as draft:
+        save_file(contents.weights, draft, metadata)
+
+
+def _object(text: str) -> dict[str, Any]:
+    value = dict(json.loads(text))
+    json.dumps(value, allow_nan=False)
+    return value
+
+
+def read_header(path: Path) -> Header:
+    try:
+        with safe_open(path, "numpy") as file:
+            metadata = file.metadata()
+        version = int(metadata["format_version"])
+        header = Header(
+            metadata["kind"],
+            metadata["setup"],
+            _object(metadata["settings"]),
+            _object(metadata.get("record", "{}")),
+        )
+    except (SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
+        raise InputError("This is not a complete decoder file from Optoscribe.") from error
+    storage.check_version(version, path)
+    return header
+
+
+def read_weights(path: Path) -> dict[str, np.ndarray]:
+    return load_file(path)

@@ -1,0 +1,68 @@
+"""What the forward model expects of a pattern, before any trial."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from decoder.limits import Limits
+from decoder.objective import Goal, Objective
+from decoder.optimised import Optimised
+from decoder.scale import SSIM_WINDOW
+from decoder.scores import region_box
+from simulation.maps import sampling_matrix
+
+_PROBE_UM = 400.0
+#: By how much a target must pass a bound, at column scale, to count as beyond it.
+_MARGIN_HZ = 0.5
+
+
+class Forecast(NamedTuple):
+    rates_hz: np.ndarray
+    #: What one trial is expected to score.
+    scores: dict[str, float]
+    #: For each reason, the bins where the target cannot be met.
+    out_of_reach: dict[str, np.ndarray]
+
+
+class Forecaster:
+    def __init__(self, decoder: Optimised) -> None:
+        self._setup, self._objective = decoder.setup, Objective(decoder.model)
+        # Lit columns inhibit each other, so the highest rates come from lighting them apart.
+        leds = self._setup.spec.leds
+        x, y = (np.floor(axis_um / _PROBE_UM) % 2 for axis_um in leds.centres_um())
+        probes = [0 * x, 0 * x + 1, *(x + 2 * y == phase for phase in range(4))]
+        columns_hz = decoder.model(torch.from_numpy(np.array(probes, np.float32))).column_hz.numpy()
+        self._rest_hz, self._highest_hz = columns_hz[0], columns_hz.max(0)
+
+    def _out_of_reach(self, target_hz: np.ndarray, limits: Limits) -> dict[str, np.ndarray]:
+        spec, inside = self._setup.spec, limits.bins(self._setup.spec)
+        wanted_hz = spec.grid.blur(target_hz * inside) / np.maximum(
+            spec.grid.blur(1.0 * inside), 1e-6
+        )
+        matrix = sampling_matrix(spec.leds, spec.grid, 0)
+        unlit = matrix @ limits.live_leds(spec) @ matrix.T < 0.5
+        return {
+            "below_rest": inside & (wanted_hz < self._rest_hz - _MARGIN_HZ),
+            "outside_array": inside & unlit & (wanted_hz > self._rest_hz + _MARGIN_HZ),
+            "too_strong": inside & ~unlit & (wanted_hz > self._highest_hz + _MARGIN_HZ),
+        }
+
+    def forecast(self, target_hz: np.ndarray, pattern: np.ndarray, limits: Limits) -> Forecast:
+        inside = limits.bins(self._setup.spec)
+        goal = Goal.of(torch.tensor(target_hz[None]).float(), self._setup, inside)
+        errors = self._objective.errors(torch.tensor(pattern[None]), goal)
+        # A window is named by its first row and column, so the last ten of a box start none.
+        windows = tuple(
+            slice(side.start, side.stop - SSIM_WINDOW + 1) for side in region_box(inside)
+        )
+        scores = {
+            "mse": errors.fine[0].numpy()[inside].mean(),
+            "one_minus_ssim": errors.unlike[0][windows].mean(),
+            "column_rmse_hz": np.sqrt(errors.column[0].numpy()[inside].mean()),
+        }
+        return Forecast(
+            errors.rates_hz[0].numpy(),
+            {name: float(value) for name, value in scores.items()},
+            self._out_of_reach(target_hz, limits),
+        )

@@ -1,0 +1,120 @@
+"""What `optimised` and `instant` both minimise: the error that a noisy trial is expected to have.
+
+The map of a single trial says which cells should fire, and is matched bin by bin. An average or a
+drawing gives only rates. Matching those bin by bin on the log scale would overshoot, since a silent
+bin costs far more than an extra spike, so they are matched at column scale.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from decoder.forward import ForwardModel, Prediction
+from decoder.scale import LOG_FULL_SCALE, SSIM_WINDOW
+from decoder.weights import Constants
+from simulation.setups import Setup
+
+#: In spikes: below the first a bin is silent, and below the second it cannot be a whole count.
+_SILENT, _PARTIAL = 0.1, 0.75
+#: The shares of holes at which a target counts as smooth, and as grainy. See `_grain`.
+_SMOOTH, _GRAINY = 0.35, 0.75
+# Costs are on the scale of the thesis's MSE.
+_SSIM_COST = 0.03
+_GRAINY_COLUMN_COST, _SMOOTH_COLUMN_COST = 3e-5, 1e-3  # of 1 Hz²
+_SMOOTH_BIN_COST = 2e-5  # of 1 Hz²
+_LIGHT_COST = 2e-3  # of a mean drive of 1
+# SSIM as the scores have it.
+_WINDOW_SIGMA, _C1, _C2 = 1.5, 0.01**2, 0.03**2
+
+
+def _grain(spikes: Tensor, counted: Tensor) -> Tensor:
+    """One trial has holes, silent bins amid firing ones, where an average has parts of a spike.
+
+    A drawing has neither. Closing a map fills its holes, and leaves the edges of shapes in place.
+    """
+    closed = -functional.max_pool2d(-functional.max_pool2d(spikes, 3, 1, 1), 3, 1, 1)
+    active = (closed >= _SILENT) & counted
+    holes, low, total = (
+        bins.sum((1, 2), keepdim=True)
+        for bins in (active & (spikes < _SILENT), active & (spikes < _PARTIAL), active)
+    )
+    share = holes / (low + 0.01 * total + 1)
+    return ((share - _SMOOTH) / (_GRAINY - _SMOOTH)).clamp(0, 1)
+
+
+class Goal(NamedTuple):
+    """A stack of targets, with what the objective needs of them."""
+
+    rates_hz: Tensor
+    log: Tensor
+    #: From 0 for a map of rates to 1 for a map of spikes, shaped (target, 1, 1).
+    grain: Tensor
+    #: 1 where a bin matters, and 0 elsewhere.
+    region: Tensor
+
+    @classmethod
+    def of(cls, rates_hz: Tensor, setup: Setup, region: np.ndarray | None = None) -> "Goal":
+        inside = torch.ones_like(rates_hz[0]) if region is None else rates_hz.new_tensor(region)
+        rates_hz = rates_hz * inside
+        counted = inside * rates_hz.new_tensor(setup.occupied_bins) > 0
+        grain = _grain(rates_hz * setup.spec.trial_ms / 1000, counted)
+        return cls(rates_hz, rates_hz.log1p() / LOG_FULL_SCALE, grain, inside)
+
+
+class Errors(NamedTuple):
+    """The expected map, and the expected errors of one trial, place by place."""
+
+    rates_hz: Tensor
+    fine: Tensor  # squared, on the log scale
+    unlike: Tensor  # 1 - SSIM
+    column: Tensor  # squared, in Hz²
+
+
+def _window_matrix(side: int) -> np.ndarray:
+    offsets = np.arange(side) - np.arange(side - SSIM_WINDOW + 1)[:, None] - SSIM_WINDOW // 2
+    weights = np.exp(-(offsets**2) / (2 * _WINDOW_SIGMA**2)) * (np.abs(offsets) <= SSIM_WINDOW // 2)
+    return np.asarray(weights / weights.sum(1, keepdims=True), np.float32)
+
+
+class Objective(Constants):
+    _window: Tensor
+
+    def __init__(self, model: ForwardModel) -> None:
+        super().__init__()
+        self.model = model.requires_grad_(False)
+        self.keep(_window=_window_matrix(model.grid.count))
+
+    def _unlikeness(self, prediction: Prediction, goal: Goal) -> Tensor:
+        """1 - SSIM of each window, with a trial's moments replaced by their expected values."""
+        wanted, got = goal.log, prediction.log_mean * goal.region
+        squares = wanted.square() + got.square() + prediction.log_variance * goal.region
+        moments = torch.stack([wanted, got, wanted * got, squares])
+        a, b, product, square = self._window @ moments @ self._window.T
+        both, powers = a * b, a.square() + b.square()
+        contrast = (2 * (product - both) + _C2) / ((square - powers).clamp(min=0) + _C2)
+        unlike: Tensor = 1 - (2 * both + _C1) / (powers + _C1) * contrast
+        return unlike
+
+    def errors(self, patterns: Tensor, goal: Goal) -> Errors:
+        prediction = self.model(patterns)
+        miss_hz = (prediction.rates_hz - goal.rates_hz) * goal.region
+        return Errors(
+            prediction.rates_hz,
+            (prediction.log_mean - goal.log).square() + prediction.log_variance,
+            self._unlikeness(prediction, goal),
+            self.model.blur(miss_hz).square() + prediction.column_variance,
+        )
+
+    def forward(self, patterns: Tensor, goal: Goal) -> Tensor:
+        """The cost of each pattern."""
+        rates_hz, fine, unlike, column = self.errors(patterns, goal)
+        grainy = fine + _GRAINY_COLUMN_COST * column
+        smooth = _SMOOTH_BIN_COST * (rates_hz - goal.rates_hz) ** 2 + _SMOOTH_COLUMN_COST * column
+        return (
+            (torch.lerp(smooth, grainy, goal.grain) * goal.region).mean((1, 2))
+            + _SSIM_COST * (goal.grain * unlike).mean((1, 2))
+            + _LIGHT_COST * patterns.mean((1, 2))
+        )
