@@ -4,6 +4,7 @@ from importlib.resources import files
 from typing import Any
 
 from channels.auth import AuthMiddlewareStack
+from channels.db import database_sync_to_async
 from channels.routing import URLRouter
 from django.conf import settings
 from django.core.asgi import get_asgi_application
@@ -15,6 +16,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from backend.accounts.authentication import may_connect
 from backend.experiments.stream import ExperimentConsumer
 
 
@@ -31,6 +33,24 @@ class _FreshFiles(StaticFiles):
 _django: Any = get_asgi_application()
 _refuse: Any = WebSocketClose()
 _site = RequestBodyLimitMiddleware(_django, settings.MAX_UPLOAD_BYTES)
+_large_site = RequestBodyLimitMiddleware(_django, settings.MAX_LARGE_UPLOAD_BYTES)
+_LARGE_UPLOADS = ("/api/v1/datasets/", "/api/v1/datasets/import/", "/api/v1/decoders/")
+
+
+async def _limited_site(scope: Scope, receive: Receive, send: Send) -> None:
+    """Django stores a whole body before it asks who sent it, so large ones are vetted here."""
+    chosen = _site
+
+    async def vet(with_user: dict[str, Any], *_: Any) -> None:
+        nonlocal chosen
+        if await database_sync_to_async(may_connect)(with_user):
+            chosen = _large_site
+
+    if scope.get("method") == "POST" and scope["path"] in _LARGE_UPLOADS:
+        await AuthMiddlewareStack(vet)(scope, receive, send)
+    await chosen(scope, receive, send)
+
+
 _plotly = _FreshFiles(directory=str(files("plotly") / "package_data"))
 _http = Router(
     [
@@ -38,7 +58,7 @@ _http = Router(
         Mount("/static", _FreshFiles(directory=settings.FRONTEND / "static")),
     ],
     redirect_slashes=False,
-    default=_site,
+    default=_limited_site,
 )
 _sockets = AuthMiddlewareStack(
     URLRouter(

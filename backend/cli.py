@@ -10,6 +10,9 @@ _COMMANDS = {
     "addsetup": "Define a setup of your own.",
     "simulate": "Turn LED patterns into activity maps.",
     "decode": "Turn target maps into LED patterns.",
+    "dataset": "Simulate pairs of a pattern and its map, or resume doing so.",
+    "importdataset": "Store the thesis's stimuli and activity as a dataset.",
+    "train": "Train a decoder, or resume doing so.",
     "convert": "Read a file as the upload form does.",
     "changepassword": "Set a user's password.",
 }
@@ -23,6 +26,8 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "backend.settings"
     # PyTorch's idle threads spin. Keep that short, since the engine needs the same cores.
     os.environ.setdefault("GOMP_SPINCOUNT", "20000")
+    # Huge pages halve the time of a training step that allocates large gradients.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     from django.core.management import execute_from_command_line
 
     execute_from_command_line(["optoscribe", *sys.argv[1:]])

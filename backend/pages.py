@@ -19,7 +19,7 @@ from simulation.spec import LIGHTABLE, NUMBERS, PRESETS
 _GALLERY_PAGE = 24
 
 
-def _setup_names() -> list[str]:
+def setup_names() -> list[str]:
     """Those in use, oldest first, then the presets that are there to be prepared."""
     return list(
         dict.fromkeys(
@@ -28,12 +28,17 @@ def _setup_names() -> list[str]:
     )
 
 
+def chosen_setup(wanted: str | None) -> str:
+    names = setup_names()
+    return wanted if wanted in names else names[0]
+
+
 def workbench(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     experiment = None if pk is None else get_object_or_404(Experiment, pk=pk)
-    names, user = _setup_names(), member(request)
+    names, user = setup_names(), member(request)
     wanted = experiment.setup.name if experiment else request.GET.get("setup")
     start = {
-        "setup": wanted if wanted in names else names[0],
+        "setup": chosen_setup(wanted),
         "experiment": pk,
         "user": user.username,
         "administrator": user.is_superuser,
@@ -41,6 +46,7 @@ def workbench(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     }
     context = {
         "start": start,
+        "setup": start["setup"],
         "experiment": experiment,
         "setups": names,
         "engines": available_engines(),
@@ -54,7 +60,11 @@ def workbench(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 
 
 def gallery(request: HttpRequest) -> HttpResponse:
-    experiments = Experiment.objects.select_related("job", "setup", "owner").order_by("-pk")
+    experiments = (
+        Experiment.objects.select_related("job", "setup", "owner", "decoder")
+        .defer("limits")
+        .order_by("-pk")
+    )
     page = Paginator(experiments, _GALLERY_PAGE).get_page(request.GET.get("page"))
     return render(request, "gallery.html", {"page": page})
 
@@ -75,5 +85,5 @@ def setups(request: HttpRequest) -> HttpResponse:
     return render(
         request,
         "setups.html",
-        {"names": _setup_names(), "numbers": numbers, "lightable": LIGHTABLE},
+        {"names": setup_names(), "numbers": numbers, "lightable": LIGHTABLE},
     )

@@ -1,10 +1,16 @@
 """Reading what the API is sent."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from django.core.files.uploadedfile import TemporaryUploadedFile
+from django.db.models import Model, QuerySet
+from rest_framework.request import Request
 from rest_framework.serializers import Serializer
+
+MAX_ID = 2**63 - 1
+MAX_SEED = 2**53
+Row = TypeVar("Row", bound=Model)
 
 
 def validated(form: type[Serializer[Any]], data: Any) -> Any:
@@ -15,3 +21,9 @@ def validated(form: type[Serializer[Any]], data: Any) -> Any:
 
 def uploaded_path(file: TemporaryUploadedFile) -> Path:
     return Path(file.temporary_file_path())
+
+
+def of_setup(rows: QuerySet[Row], request: Request) -> QuerySet[Row]:
+    """Apply a request's `?setup=`, if it has one."""
+    query = request.query_params
+    return rows.filter(setup__name=query["setup"]) if "setup" in query else rows

@@ -1,11 +1,14 @@
 """Arrays as JSON, downloads and thumbnails."""
 
+import asyncio
 import io
+from collections.abc import AsyncIterator
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from django.http import HttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from PIL import Image, ImageColor
 from plotly.colors import sequential
@@ -27,6 +30,21 @@ def map_fields(rates_hz: np.ndarray, grid: Grid) -> dict[str, Any]:
 def download(content: bytes, name: str) -> HttpResponse:
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     return HttpResponse(content, content_type="application/octet-stream", headers=headers)
+
+
+def file_download(path: Path) -> StreamingHttpResponse:
+    """Under ASGI, Django's own `FileResponse` would read the whole file into memory."""
+
+    async def blocks() -> AsyncIterator[bytes]:
+        with path.open("rb") as file:
+            while block := await asyncio.to_thread(file.read, 2**20):
+                yield block
+
+    headers = {
+        "Content-Disposition": content_disposition_header(True, path.name),
+        "Content-Length": path.stat().st_size,
+    }
+    return StreamingHttpResponse(blocks(), content_type="application/octet-stream", headers=headers)
 
 
 def array_download(arrays: np.ndarray | dict[str, np.ndarray], stem: str) -> HttpResponse:

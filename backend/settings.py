@@ -13,6 +13,10 @@ django_stubs_ext.monkeypatch()
 HOME = home.open_home()
 FRONTEND = Path(str(files("frontend")))
 MAX_UPLOAD_BYTES = 64 * 2**20
+#: For datasets and decoders. The thesis's two arrays take 10 GB as float64.
+MAX_LARGE_UPLOAD_BYTES = 16 * 2**30
+#: Each holds a file open, and a process may commonly hold 1,024.
+DATA_UPLOAD_MAX_NUMBER_FILES = 800
 
 SECRET_KEY = home.secret_key(HOME)
 DEBUG = False
@@ -29,6 +33,8 @@ INSTALLED_APPS = [
     "backend.jobs",
     "backend.setups",
     "backend.targets",
+    "backend.datasets",
+    "backend.decoders",
     "backend.experiments",
 ]
 MIDDLEWARE = [

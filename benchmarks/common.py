@@ -1,10 +1,13 @@
 """What the benchmarks share."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from simulation import pictures
+from simulation.maps import Grid, fit_picture
 from simulation.samples import letter_f
 from simulation.spec import SetupSpec
 
@@ -18,6 +21,10 @@ def three_patterns(spec: SetupSpec) -> dict[str, np.ndarray]:
         "letter F": letter_f(spec.leds),
         "dead leaves": pictures.generate([pictures.dead_leaves], 1, spec.led_count, seed=7)[0],
     }
+
+
+def photograph_patterns(paths: Iterable[Path], leds: Grid) -> np.ndarray:
+    return np.array([fit_picture(np.asarray(Image.open(p)) / 255, leds) for p in paths]).clip(0, 1)
 
 
 def print_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

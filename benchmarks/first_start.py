@@ -45,8 +45,9 @@ def main() -> None:
             join(page, site.first_link(), "ada")
             first_trial_seconds(page)
             note("A verified result is on screen")
-            page.wait_for_selector(".preparation", state="hidden", timeout=1_800_000)
-            note("`optimised` is ready")
+            for kind in ("optimised", "instant"):
+                page.wait_for_selector(f"[name=decoder][value={kind}]:enabled", timeout=1_800_000)
+                note(f"`{kind}` is ready")
         started = time.perf_counter()
         with Site(home, "small") as site:
             wait_for(lambda: site.get("setups/small/")["prepared"])

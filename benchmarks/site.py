@@ -22,6 +22,9 @@ import psutil
 from playwright.sync_api import Browser, Page, Playwright
 from websockets.sync.client import connect
 
+from decoder.kinds import open_decoder
+from simulation.setups import Setup
+
 T = TypeVar("T")
 _MANAGE = (sys.executable, str(Path(__file__).parents[1] / "manage.py"))
 PASSWORD = "a lamp in the cortex"  # noqa: S105
@@ -41,6 +44,12 @@ def optoscribe(home: Path, *arguments: object, status: int = 0) -> subprocess.Co
     )
     assert done.returncode == status, done.stderr
     return done
+
+
+def start(home: Path, *arguments: object) -> subprocess.Popen[bytes]:
+    """A command, without waiting for it."""
+    command = [*_MANAGE, *map(str, arguments)]
+    return subprocess.Popen(command, env=_environment(home), stdout=subprocess.DEVNULL)
 
 
 def wait_for(find: Callable[[], T | None], seconds: float = 180) -> T:
@@ -108,6 +117,18 @@ class Site:
         data = {key: str(value) for key, value in {"setup": self.setup, **fields}.items()}
         return self.api.post("targets/", files={"file": (name, content)}, data=data)
 
+    @property
+    def _folder(self) -> Path:
+        with closing(sqlite3.connect(self.home / "optoscribe.sqlite3", timeout=30)) as database:
+            found = database.execute("SELECT id FROM setups_setup WHERE name = ?", [self.setup])
+            return self.home / "setups" / str(found.fetchone()[0])
+
+    def open_setup(self) -> Setup:
+        return Setup.open(self._folder / "model")
+
+    def open_decoder(self, name: str) -> Any:
+        return open_decoder(self._folder / "decoders" / f"{name}.safetensors", self.open_setup())
+
     def samples(self) -> dict[str, int]:
         return {
             t["name"]: t["id"]
@@ -129,12 +150,15 @@ class Site:
         ) as socket:
             yield from map(json.loads, socket)
 
-    def outcome(self, experiment: int, seconds: float = 300) -> Any:
-        def finished() -> Any:
-            state = self.get(f"experiments/{experiment}/")
+    def finished(self, path: str, seconds: float = 300) -> Any:
+        def state_at_end() -> Any:
+            state = self.get(path)
             return state["status"] not in ("queued", "running") and state
 
-        return wait_for(finished, seconds)
+        return wait_for(state_at_end, seconds)
+
+    def outcome(self, experiment: int, seconds: float = 300) -> Any:
+        return self.finished(f"experiments/{experiment}/", seconds)
 
     def verification_worker(self) -> psutil.Process:
         children = psutil.Process(self.process.pid).children()

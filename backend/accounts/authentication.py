@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from django.contrib.auth.models import User
 from django.http import HttpRequest
 from rest_framework import authentication
-from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 
 from backend.accounts.models import ApiToken, digest_of
 
@@ -33,8 +33,17 @@ def member(request: HttpRequest) -> User:
     return request.user
 
 
+def may_control(request: HttpRequest, owner: User | None) -> bool:
+    return member(request) == owner or member(request).is_superuser
+
+
+def require_control(request: HttpRequest, owner: User | None) -> None:
+    if not may_control(request, owner):
+        raise PermissionDenied("Only its owner or an administrator can do that.")
+
+
 def may_connect(scope: dict[str, Any]) -> bool:
-    """Whether a socket comes with a token, or with a session from one of our own pages."""
+    """Whether a socket or an upload comes with a token, or a session from our own pages."""
     headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
     scheme, _, secret = headers.get(b"authorization", "").partition(" ")
     if scheme.lower() == "token":

@@ -4,14 +4,14 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from rest_framework import mixins, viewsets
 from rest_framework.decorators import action
-from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from backend import responses
-from backend.accounts.authentication import member
+from backend.accounts.authentication import member, require_control
 from backend.experiments import serializers
 from backend.experiments.arrays import ARRAYS, gallery_panels
+from backend.experiments.limits import unpack
 from backend.experiments.models import Experiment, Pattern, Recording
 from backend.experiments.patterns import patterns_for
 from backend.experiments.spikes import nwb_file, spike_fields
@@ -26,6 +26,7 @@ def _pattern_fields(pattern: Pattern) -> dict[str, Any]:
         "id": pattern.pk,
         "target": pattern.target_id,
         "decoder_id": pattern.decoder_id,
+        "limits": pattern.limits,
         "light": pattern.light,
         "pattern": responses.as_rows(pattern.array("pattern"), 4),
     }
@@ -40,10 +41,30 @@ class PatternViewSet(viewsets.GenericViewSet[Pattern]):
         if (decoder := target.setup.find_decoder(name)) is None:
             ensure_preparing(target.setup)
             raise runtime.not_ready(target.setup, f"the {name} decoder")
-        return Response(_pattern_fields(patterns_for([target], decoder)[0]), status=201)
+        return Response(
+            _pattern_fields(patterns_for([target], decoder, values["limits"])[0]), status=201
+        )
 
     def retrieve(self, request: Request, pk: str) -> Response:
         return Response(_pattern_fields(self.get_object()))
+
+    @action(detail=True)
+    def prediction(self, request: Request, pk: str) -> Response:
+        pattern = self.get_object()
+        setup = pattern.target.setup
+        limits = unpack(pattern.limits, setup.spec)
+        rates_hz, scores, out_of_reach = runtime.forecaster(setup).forecast(
+            pattern.target.array("rates_hz"), pattern.array("pattern"), limits
+        )
+        beyond = {
+            reason: {
+                "share": bins[limits.bins(setup.spec)].mean(),
+                "bins": bins.astype(int).tolist(),
+            }
+            for reason, bins in out_of_reach.items()
+        }
+        maps = responses.map_fields(rates_hz, setup.spec.grid)
+        return Response({**maps, "scores": scores, "out_of_reach": beyond})
 
     @action(detail=True)
     def array(self, request: Request, pk: str) -> HttpResponse:
@@ -68,9 +89,8 @@ class ExperimentViewSet(
 
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, pk: str) -> Response:
-        experiment, user = self.get_object(), member(request)
-        if user != experiment.owner and not user.is_superuser:
-            raise PermissionDenied("Only its owner or an administrator can cancel an experiment.")
+        experiment = self.get_object()
+        require_control(request, experiment.owner)
         experiment.job.cancel()
         return Response(self.get_serializer(experiment).data)
 

@@ -15,11 +15,16 @@ class Pattern(WithArrays):
 
     target = models.ForeignKey(Target, models.PROTECT, related_name="patterns")
     decoder = models.ForeignKey(Decoder, models.PROTECT, related_name="patterns")
+    #: See `backend.experiments.limits`. The key is a hash of them.
+    limits = models.JSONField(default=dict)
+    limits_key = models.CharField(max_length=64, blank=True)
     light = models.JSONField()
 
     class Meta:
         constraints = (
-            models.UniqueConstraint(fields=["target", "decoder"], name="one_pattern_per_pair"),
+            models.UniqueConstraint(
+                fields=["target", "decoder", "limits_key"], name="one_pattern_per_decode"
+            ),
         )
 
     def __str__(self) -> str:
@@ -33,12 +38,14 @@ class Experiment(models.Model):
     decoder_kind = models.CharField(max_length=30)
     #: Empty while a decoder of that kind is still being fitted.
     decoder = models.ForeignKey(Decoder, models.PROTECT, null=True, related_name="experiments")
+    limits = models.JSONField(default=dict)
     engine = models.CharField(max_length=20)
     trials = models.PositiveIntegerField()
     seed = models.PositiveBigIntegerField()
     #: Whether to simulate the controls that depend on the target.
     controls = models.BooleanField()
     scores = models.JSONField(null=True)
+    on_leaderboard = models.BooleanField(default=False)
     job = models.OneToOneField(Job, models.PROTECT)
     created = models.DateTimeField(auto_now_add=True)
 

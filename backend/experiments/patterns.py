@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 from django.db import IntegrityError, transaction
 
+from backend.experiments.limits import Stored, key_of, unpack
 from backend.experiments.models import Pattern
 from backend.setups import runtime
 from backend.setups.models import Decoder
@@ -16,15 +17,19 @@ _BATCH = 16
 
 
 def patterns_for(
-    targets: Sequence[Target], decoder: Decoder, progress: Callable[[float], None] = lambda _: None
+    targets: Sequence[Target],
+    decoder: Decoder,
+    limits: Stored,
+    progress: Callable[[float], None] = lambda _: None,
 ) -> list[Pattern]:
-    stored = decoder.patterns.filter(target__in=targets)
+    key, masks = key_of(limits), unpack(limits, decoder.setup.spec)
+    stored = decoder.patterns.filter(target__in=targets, limits_key=key)
     known = set(stored.values_list("target", flat=True))
     missing = [target for target in targets if target.pk not in known]
     for start in range(0, len(missing), _BATCH):
         progress(start / len(missing))
         batch, opened = missing[start : start + _BATCH], runtime.decoder(decoder)
-        patterns = opened.decode(np.array([target.array("rates_hz") for target in batch]))
+        patterns = opened.decode(np.array([target.array("rates_hz") for target in batch]), masks)
         for target, pattern in zip(batch, patterns, strict=True):
             light = opened.setup.light_used(pattern)
             # If a preview and a worker decode at once, the first to finish stands.
@@ -33,6 +38,13 @@ def patterns_for(
                 new_file("patterns", pattern=pattern) as file,
                 transaction.atomic(),
             ):
-                Pattern.objects.create(target=target, decoder=decoder, light=light, file=file)
+                Pattern.objects.create(
+                    target=target,
+                    decoder=decoder,
+                    limits=limits,
+                    limits_key=key,
+                    light=light,
+                    file=file,
+                )
     by_target = {pattern.target_id: pattern for pattern in stored}
     return [by_target[target.pk] for target in targets]

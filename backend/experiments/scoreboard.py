@@ -12,7 +12,8 @@ from decoder.scores import Tally, score_trials
 
 
 class Scoreboard:
-    def __init__(self, setup: Setup, entries: list[Entry]) -> None:
+    def __init__(self, setup: Setup, entries: list[Entry], region: np.ndarray) -> None:
+        self.region = region
         self._model = runtime.model(setup)
         self._mean_map_hz = runtime.reference(setup).mean_map_hz
         self.targets_hz = [entry.target.array("rates_hz") for entry in entries]
@@ -30,8 +31,10 @@ class Scoreboard:
             self._tallies[condition],
             self._light[condition],
         )
-        scores = score_trials(target_hz, rates_hz, self._model.spec.grid, self._mean_map_hz)
-        tally.add(index, target_hz, rates_hz, scores)
+        scores = score_trials(
+            target_hz, rates_hz, self._model.spec.grid, self._mean_map_hz, self.region
+        )
+        tally.add(index, target_hz[self.region], rates_hz[:, self.region], scores)
         if index not in light:
             light[index] = self._model.light_used(pattern)
         self._engines[condition] = engine

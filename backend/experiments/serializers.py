@@ -9,20 +9,20 @@ from rest_framework.reverse import reverse
 
 from backend import responses
 from backend.experiments.arrays import ARRAYS
+from backend.experiments.limits import LimitsSerializer
 from backend.experiments.models import DECODED, Entry, Experiment, Recording
 from backend.experiments.submission import MAX_TARGETS, MAX_TRIALS
 from backend.jobs.api import JobSerializer
+from backend.requests import MAX_ID, MAX_SEED
 from simulation.engines.registry import DEFAULT_ENGINE
 from simulation.maps import Grid
-
-_MAX_ID = 2**63 - 1
 
 
 def experiments() -> QuerySet[Experiment]:
     """With everything that `ExperimentSerializer` reads."""
     entries = Prefetch("entries", Entry.objects.select_related("target"))
     return (
-        Experiment.objects.select_related("job", "setup", "owner")
+        Experiment.objects.select_related("job", "setup", "owner", "decoder")
         .prefetch_related(entries)
         .order_by("-pk")
     )
@@ -30,21 +30,23 @@ def experiments() -> QuerySet[Experiment]:
 
 class NewExperimentSerializer(serializers.Serializer[Any]):
     targets = serializers.ListField(
-        child=serializers.IntegerField(min_value=1, max_value=_MAX_ID),
+        child=serializers.IntegerField(min_value=1, max_value=MAX_ID),
         allow_empty=False,
         max_length=MAX_TARGETS,
     )
     decoder = serializers.CharField(default="optimised")
+    limits = LimitsSerializer(default=dict)
     engine = serializers.CharField(default=DEFAULT_ENGINE)
     trials = serializers.IntegerField(default=5, min_value=1, max_value=MAX_TRIALS)
-    seed = serializers.IntegerField(required=False, min_value=0, max_value=2**53)
+    seed = serializers.IntegerField(required=False, min_value=0, max_value=MAX_SEED)
     controls = serializers.BooleanField(required=False, allow_null=True)
     title = serializers.CharField(required=False, allow_blank=True, max_length=200)
 
 
 class NewPatternSerializer(serializers.Serializer[Any]):
-    target = serializers.IntegerField(min_value=1, max_value=_MAX_ID)
+    target = serializers.IntegerField(min_value=1, max_value=MAX_ID)
     decoder = serializers.CharField(default="optimised")
+    limits = LimitsSerializer(default=dict)
 
 
 class WhichTrialSerializer(serializers.Serializer[Any]):
@@ -65,13 +67,24 @@ class ExperimentSerializer(serializers.ModelSerializer[Experiment]):
     setup = serializers.CharField(source="setup.name")
     owner = serializers.CharField(source="owner.username")
     decoder = serializers.CharField(source="decoder_kind")
+    decoder_name = serializers.CharField(source="decoder.name", allow_null=True)
+    transfer = serializers.BooleanField(source="decoder.transfer", default=False)
     targets = EntrySerializer(source="entries", many=True)
 
     class Meta:
         model = Experiment
         fields = (
             *("id", "title", "owner", "created", "setup", "targets", "decoder", "decoder_id"),
-            *("engine", "trials", "seed", "controls", "scores"),
+            *(
+                "decoder_name",
+                "transfer",
+                "limits",
+                "engine",
+                "trials",
+                "seed",
+                "controls",
+                "scores",
+            ),
         )
 
     def to_representation(self, instance: Experiment) -> dict[str, Any]:

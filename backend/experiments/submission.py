@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from backend.experiments.limits import Stored, unpack
 from backend.experiments.models import Entry, Experiment
 from backend.jobs import queue
 from backend.setups.preparation import ensure_preparing
@@ -39,6 +40,8 @@ def submit_experiment(
     seed: int | None = None,
     controls: bool | None = None,
     title: str = "",
+    limits: Stored | None = None,
+    on_leaderboard: bool = False,
 ) -> Experiment:
     """Queue it. If its setup or decoder is not ready, it waits for them."""
     if len(targets) * trials > MAX_TOTAL_TRIALS:
@@ -49,6 +52,7 @@ def submit_experiment(
     chosen, slow = find_targets(targets), find_engine(engine).slow
     setup, others = chosen[0].setup, len(chosen) - 1
     stored = setup.find_decoder(decoder)
+    unpack(limits or {}, setup.spec)
     with transaction.atomic():
         ensure_preparing(setup)
         experiment = Experiment.objects.create(
@@ -58,11 +62,15 @@ def submit_experiment(
             or (f"{chosen[0].name[:180]} and {others} more" if others else chosen[0].name),
             decoder_kind=stored.kind if stored else decoder,
             decoder=stored,
+            limits=limits or {},
+            on_leaderboard=on_leaderboard,
             engine=engine,
             trials=trials,
             seed=secrets.randbits(31) if seed is None else seed,
             controls=not slow if controls is None else controls,
-            job=queue.submit("verify", "slow-engines" if slow else "verification"),
+            job=queue.submit(
+                "verify", "slow-engines" if slow or on_leaderboard else "verification"
+            ),
         )
         Entry.objects.bulk_create(
             Entry(experiment=experiment, index=i, target=t) for i, t in enumerate(chosen)

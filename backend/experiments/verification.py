@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from backend.experiments.limits import unpack
 from backend.experiments.models import DECODED, Entry, Experiment, Recording
 from backend.experiments.patterns import patterns_for
 from backend.experiments.scoreboard import Scoreboard
@@ -48,14 +49,18 @@ class _Verification:
         self.proportional = _await_decoder(self.setup, "proportional")
         self.decoder = experiment.decoder or _await_decoder(self.setup, experiment.decoder_kind)
         self.entries = list(experiment.entries.select_related("target"))
-        self.board = Scoreboard(self.setup, self.entries)
+        self.limits = unpack(experiment.limits, self.setup.spec)
+        self.board = Scoreboard(self.setup, self.entries, self.limits.bins(self.setup.spec))
         self.stored: set[tuple[int, str, int]] = set()
         self.progress = 0.0
 
     def decode(self) -> list[np.ndarray]:
         targets = [entry.target for entry in self.entries]
         patterns = patterns_for(
-            targets, self.decoder, lambda done: self.lease.report(f"Decoding, {done:.0%}", 0)
+            targets,
+            self.decoder,
+            self.experiment.limits,
+            lambda done: self.lease.report(f"Decoding, {done:.0%}", 0),
         )
         with self.lease.committing("Starting the engine", 0):
             Experiment.objects.filter(pk=self.experiment.pk).update(decoder=self.decoder)
@@ -83,7 +88,8 @@ class _Verification:
             for number in numbers
         ]
         for entry in self.entries if self.experiment.controls else ():
-            pattern = runtime.decoder(self.proportional).decode(self.board.targets_hz[entry.index])
+            target_hz = self.board.targets_hz[entry.index]
+            pattern = runtime.decoder(self.proportional).decode(target_hz, self.limits)
             batches.append(_Batch(entry, "proportional", pattern, numbers))
             if entry.target.has_pattern:
                 batches.append(_Batch(entry, "replay", entry.target.array("pattern"), numbers))
@@ -138,9 +144,9 @@ class _Verification:
     def add_cached_controls(self) -> None:
         self.progress = 1.0
         for entry in self.entries:
-            for condition, recorded in (
-                runtime.reference(self.setup).controls(self.board.targets_hz[entry.index]).items()
-            ):
+            target_hz = self.board.targets_hz[entry.index]
+            controls = runtime.reference(self.setup).controls(target_hz, self.board.region)
+            for condition, recorded in controls.items():
                 batch = _Batch(entry, condition, recorded.pattern, range(len(recorded.evoked_hz)))
                 if batch.key not in self.stored:
                     self.store(

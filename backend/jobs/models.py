@@ -1,5 +1,6 @@
-from typing import Any
+from typing import Any, TypeVar
 
+from django.conf import settings
 from django.db import models
 
 
@@ -50,3 +51,22 @@ class Job(models.Model):
             status=Status.CANCELLED, stage="", remaining_s=None
         )
         self.refresh_from_db()
+
+
+class Resumable(models.Model):
+    """Something that a job makes over a long time, and that someone may cancel and resume."""
+
+    #: None, if a command or a setup's preparation made it.
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    #: The latest job that works on it. None, if it was stored whole.
+    job = models.OneToOneField(Job, models.PROTECT, null=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def status(self) -> str:
+        return self.job.status if self.job else Status.DONE
+
+
+Row = TypeVar("Row", bound=Resumable)

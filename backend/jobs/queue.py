@@ -18,6 +18,9 @@ from simulation.errors import EngineError, InputError
 #: Each takes a `Lease`, and picks up from whatever an earlier attempt stored.
 HANDLERS = {
     "prepare": "backend.setups.preparation.prepare_job",
+    "prepare-full": "backend.setups.preparation.prepare_full_job",
+    "dataset": "backend.datasets.making.generate_job",
+    "train": "backend.decoders.training.train_job",
     "verify": "backend.experiments.verification.verify_job",
 }
 _MOST_CRASHES = 3
@@ -42,9 +45,13 @@ def _enqueue(job: Job, delay: timedelta | None = None) -> None:
 @task(takes_context=True)
 def run(context: TaskContext, job_id: int) -> None:
     lease = Lease(job_id, context.task_result.worker_ids[-1])
-    if not lease.claim():
-        return
-    job = Job.objects.get(pk=job_id)
+    if lease.claim():
+        work(lease)
+
+
+def work(lease: Lease) -> None:
+    """Do a claimed job, and record how it ended."""
+    job = Job.objects.get(pk=lease.job_id)
     try:
         with lease.beating():
             import_string(HANDLERS[job.kind])(lease)
@@ -57,7 +64,7 @@ def run(context: TaskContext, job_id: int) -> None:
     except Exception as error:
         explained = isinstance(error, InputError | EngineError)
         if not explained:
-            logger.exception("Job %s failed", job_id)
+            logger.exception("Job %s failed", job.pk)
         message = str(error) if explained else f"{type(error).__name__}: {error}"
         lease.row.change(status=Status.FAILED, stage="", error=message, remaining_s=None)
     else:

@@ -10,9 +10,16 @@ from rest_framework.response import Response
 from backend.jobs.api import JobSerializer
 from backend.requests import uploaded_path, validated
 from backend.setups.custom import create_setup
-from backend.setups.models import Dataset, Decoder, Setup
+from backend.setups.models import PREPARED_KINDS, Dataset, Decoder, Setup
 from backend.setups.preparation import ensure_preparing, is_prepared
 from simulation.errors import InputError
+
+
+def setup_or_404(name: str) -> Setup:
+    try:
+        return Setup.named(name)
+    except InputError as error:
+        raise NotFound(str(error)) from error
 
 
 class DatasetSerializer(serializers.ModelSerializer[Dataset]):
@@ -22,13 +29,27 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
 
 
 class DecoderSerializer(serializers.ModelSerializer[Decoder]):
+    setup = serializers.CharField(source="setup.name")
+
     class Meta:
         model = Decoder
-        fields = ("id", "kind", "name", "settings", "datasets", "created")
+        fields = (
+            "id",
+            "kind",
+            "name",
+            "setup",
+            "settings",
+            "datasets",
+            "record",
+            "transfer",
+            "created",
+        )
 
 
 class SetupSerializer(serializers.ModelSerializer[Setup]):
     prepared = serializers.SerializerMethodField()
+    fully_prepared = serializers.SerializerMethodField()
+    default_decoders = serializers.SerializerMethodField()
     preparation = JobSerializer(source="job")
     decoders = DecoderSerializer(many=True)
     datasets = DatasetSerializer(many=True)
@@ -37,11 +58,30 @@ class SetupSerializer(serializers.ModelSerializer[Setup]):
         model = Setup
         fields = (
             *("name", "settings", "has_own_light", "fingerprint", "has_samples"),
-            *("prepared", "preparation", "decoders", "datasets"),
+            *(
+                "prepared",
+                "fully_prepared",
+                "preparation",
+                "decoders",
+                "default_decoders",
+                "datasets",
+            ),
         )
 
     def get_prepared(self, setup: Setup) -> bool:
         return is_prepared(setup)
+
+    def get_default_decoders(self, setup: Setup) -> dict[str, str | None]:
+        """The stored decoder that each prepared kind stands for."""
+        found = {kind: setup.find_decoder(kind) for kind in PREPARED_KINDS}
+        return {kind: decoder.name if decoder else None for kind, decoder in found.items()}
+
+    def get_fully_prepared(self, setup: Setup) -> bool:
+        return is_prepared(setup, full=True)
+
+
+class PreparationSerializer(serializers.Serializer[Any]):
+    full = serializers.BooleanField(default=False)
 
 
 class NewSetupSerializer(serializers.Serializer[Any]):
@@ -63,10 +103,7 @@ class SetupViewSet(
     lookup_field = "name"
 
     def get_object(self) -> Setup:
-        try:
-            return Setup.named(self.kwargs["name"])
-        except InputError as error:
-            raise NotFound(str(error)) from error
+        return setup_or_404(self.kwargs["name"])
 
     def create(self, request: Request) -> Response:
         values = validated(NewSetupSerializer, request.data)
@@ -79,5 +116,5 @@ class SetupViewSet(
     @action(detail=True, methods=["post"])
     def prepare(self, request: Request, name: str) -> Response:
         setup = self.get_object()
-        ensure_preparing(setup)
+        ensure_preparing(setup, **validated(PreparationSerializer, request.data))
         return Response(SetupSerializer(setup).data, status=202)

@@ -1,6 +1,5 @@
 """Setups of the user's own."""
 
-import re
 import zipfile
 from dataclasses import asdict
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 from django.db import transaction
 
-from backend.setups.models import Setup
+from backend.setups.models import Setup, check_name
 from simulation import storage
 from simulation.cortex.lsv1m import LAYER_23_DEPTH_UM
 from simulation.errors import InputError
@@ -40,8 +39,7 @@ def read_light_table(path: Path) -> LightTable:
 
 def create_setup(name: str, values: dict[str, Any], light_table: Path | None = None) -> Setup:
     """Store a setup, unbuilt. `values` are changes to the settings of `small`."""
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,49}", name):
-        raise InputError("A setup's name is up to 50 letters, digits, hyphens and underscores.")
+    check_name(name, "setup")
     spec = SetupSpec.from_dict(values)
     light = read_light_table(light_table) if light_table else None
     require_memory(build_bytes(spec, light or LightTable.fitted()), "This setup")

@@ -1,19 +1,29 @@
+import re
 from dataclasses import asdict
 from pathlib import Path
 
 from django.conf import settings
 from django.db import models
 
-from backend.jobs.models import Job
+from backend.jobs.models import Job, Resumable
+from decoder.presets import THESIS
+from decoder.schedule import FULL, STARTER
 from simulation.errors import InputError
 from simulation.spec import PRESETS, SetupSpec
 
 DEFAULT_SETUP = "small"
-#: What users may ask for by name, and where the class of each lives.
-DECODER_KINDS = {
-    "optimised": "decoder.optimised:Optimised",
-    "proportional": "decoder.proportional:Proportional",
-}
+#: The kinds that a setup is prepared with, in the order that they are fitted.
+PREPARED_KINDS = ("proportional", "optimised", "instant")
+
+
+def prepared_names(kind: str) -> tuple[str, ...]:
+    """The names under which a preparation stores decoders of a kind."""
+    return (kind, *(f"{kind}-{level.name}" for level in (STARTER, FULL)))
+
+
+def check_name(name: str, what: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,49}", name):
+        raise InputError(f"A {what}'s name is up to 50 letters, digits, hyphens and underscores.")
 
 
 class Setup(models.Model):
@@ -65,25 +75,46 @@ class Setup(models.Model):
         return self.folder / "light.npz"
 
     def find_decoder(self, name: str) -> "Decoder | None":
-        """A decoder by name or id, or the latest of a kind. None if that is yet to be fitted."""
-        if name in DECODER_KINDS:
-            return self.decoders.filter(kind=name).order_by("pk").last()
+        """A decoder by name, id or kind. None if the setup's preparation has yet to fit it.
+
+        A prepared kind means the best that the preparation fitted, so that nobody's training or
+        upload changes the whole lab's default. Any other kind means the latest.
+        """
+        if name in PREPARED_KINDS:
+            return self.decoders.filter(name__in=prepared_names(name)).order_by("pk").last()
+        if name in THESIS and (latest := self.decoders.filter(kind=name).order_by("pk").last()):
+            return latest
         stored = list(self.decoders.all())
         for decoder in stored:
             if name in (decoder.name, str(decoder.pk)):
                 return decoder
-        known = sorted({*DECODER_KINDS, *(decoder.name for decoder in stored)})
+        known = sorted({*PREPARED_KINDS, *(decoder.name for decoder in stored)})
         raise InputError(
             f"Setup {self.name} has no decoder {name!r}. Choose from: {', '.join(known)}."
         )
 
 
-class Dataset(models.Model):
-    """Simulated pairs of a pattern and its spikes. The row appears when all chunks are stored."""
+class Origin(models.TextChoices):
+    CALIBRATION = "calibration"
+    GENERATORS = "generators"
+    PICTURES = "pictures"
+    #: Recorded elsewhere. Its setup is only where it is filed, and where its decoders are tried.
+    IMPORTED = "imported"
+
+
+class Dataset(Resumable):
+    """Pairs of a pattern and the activity that it evoked."""
 
     setup = models.ForeignKey(Setup, models.PROTECT, related_name="datasets")
     name = models.SlugField()
+    #: How many it has once it is done.
     pairs = models.PositiveIntegerField()
+    origin = models.CharField(max_length=20, choices=Origin, default=Origin.CALIBRATION)
+    #: The fields of `decoder.recipes.Recipe`, if it was made from one.
+    recipe = models.JSONField(default=dict)
+    notes = models.JSONField(default=list)
+    #: Kept from the first time that they are asked for.
+    statistics = models.JSONField(null=True)
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -105,6 +136,10 @@ class Decoder(models.Model):
     name = models.SlugField()
     settings = models.JSONField()
     datasets = models.ManyToManyField(Dataset, related_name="decoders")
+    #: Its datasets, training settings, seed, setup and held-out scores, as its file has them.
+    record = models.JSONField(default=dict)
+    #: Whether it was trained on recordings of some other cortex.
+    transfer = models.BooleanField(default=False)
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -25,9 +25,8 @@ class Step:
     run: Callable[[steps.Progress], None]
 
 
-def _rounds(
-    setup: Setup, rounds: tuple[schedule.Round, ...], first: int, name: str
-) -> Iterator[Step]:
+def _level(setup: Setup, level: schedule.Level, first: int) -> Iterator[Step]:
+    rounds = level.rounds
     for round_ in rounds[first:]:
         dataset = steps.dataset_name(round_)
         label = f"Fitting the optimised decoder, round {round_.number + 1} of {len(rounds)}"
@@ -38,18 +37,22 @@ def _rounds(
             setup.datasets.filter(name=dataset).exists,
             partial(steps.simulate_round, setup, round_),
         )
-        is_last = round_ == rounds[-1]
         yield Step(
             f"{dataset}-training",
             f"{label}: training",
-            0.07 * round_.epochs * sum(r.chunks for r in rounds[: round_.number + 1]),
-            setup.decoders.filter(name=name).exists
-            if is_last
+            0.08 * round_.epochs * sum(r.chunks for r in rounds[: round_.number + 1]),
+            setup.decoders.filter(name=f"optimised-{level.name}").exists
+            if round_ == rounds[-1]
             else steps.checkpoint(setup, round_.number).exists,
-            partial(
-                steps.train_round, setup, rounds[: round_.number + 1], name if is_last else None
-            ),
+            partial(steps.train_round, setup, level, round_),
         )
+    yield Step(
+        f"instant-{level.name}",
+        "Training the instant decoder",
+        0.2 * level.instant_epochs * sum(r.chunks for r in rounds),
+        setup.decoders.filter(name=f"instant-{level.name}").exists,
+        partial(steps.train_instant, setup, level),
+    )
 
 
 def plan(setup: Setup, *, full: bool = False) -> list[Step]:
@@ -83,8 +86,8 @@ def plan(setup: Setup, *, full: bool = False) -> list[Step]:
             setup.decoders.filter(name="proportional").exists,
             partial(steps.fit_proportional, setup),
         ),
-        *_rounds(setup, schedule.STARTER, 0, "optimised-starter"),
-        *(_rounds(setup, schedule.FULL, len(schedule.STARTER), "optimised-full") if full else ()),
+        *_level(setup, schedule.STARTER, 0),
+        *(_level(setup, schedule.FULL, len(schedule.STARTER.rounds)) if full else ()),
     ]
 
 
@@ -116,22 +119,35 @@ def prepared_decoder(setup: Setup, name: str, report: Callable[[str, float], Non
     """The decoder of that name, fitted now if it has to be."""
     if decoder := setup.find_decoder(name):
         return decoder
-    prepare(setup, report, until="proportional" if name == "proportional" else "")
-    return setup.decoders.get(kind=name)
+    last_steps = {
+        "proportional": "proportional",
+        "optimised": f"{steps.dataset_name(schedule.STARTER.rounds[-1])}-training",
+        "instant": "instant-starter",
+    }
+    prepare(setup, report, until=last_steps[name])
+    return prepared_decoder(setup, name, report)
 
 
-def is_prepared(setup: Setup) -> bool:
-    return plan(setup)[-1].is_done()
+def is_prepared(setup: Setup, *, full: bool = False) -> bool:
+    return plan(setup, full=full)[-1].is_done()
 
 
 @transaction.atomic
-def ensure_preparing(setup: Setup) -> None:
+def ensure_preparing(setup: Setup, *, full: bool = False) -> None:
     """Queue the preparation, unless it is done or under way."""
     setup.refresh_from_db()
-    if (setup.job is None or setup.job.finished) and not is_prepared(setup):
-        setup.job = queue.submit("prepare", "training")
+    if is_prepared(setup, full=full):
+        return
+    if full and setup.job and setup.job.kind != "prepare-full":
+        setup.job.cancel()  # the longer job goes on from where this one is
+    if setup.job is None or setup.job.finished:
+        setup.job = queue.submit("prepare-full" if full else "prepare", "training")
         setup.save(update_fields=["job"])
 
 
 def prepare_job(lease: Lease) -> None:
     prepare(Setup.objects.get(job=lease.job_id), lease.report)
+
+
+def prepare_full_job(lease: Lease) -> None:
+    prepare(Setup.objects.get(job=lease.job_id), lease.report, full=True)

@@ -7,18 +7,21 @@ import pkgutil
 import threading
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from django.db import connection
 
 from backend.errors import NotReadyError
-from backend.setups.models import DECODER_KINDS, Decoder, Setup
+from backend.setups.models import Decoder, Setup
 from simulation.engines.registry import DEFAULT_ENGINE, find_engine
 
 if TYPE_CHECKING:
     from decoder import base
     from decoder.controls import Reference
+    from decoder.forecast import Forecaster
+    from decoder.instant import Instant
+    from decoder.optimised import Optimised
     from simulation import setups
     from simulation.engines.base import Engine
 
@@ -42,9 +45,17 @@ def _engine(opened: "setups.Setup", name: str) -> "Engine":
 
 
 @lru_cache(maxsize=8)
-def _decoder(opened: "setups.Setup", kind: str, path: Path) -> "base.Decoder":
-    opened_decoder: base.Decoder = pkgutil.resolve_name(DECODER_KINDS[kind]).open(path, opened)
-    return opened_decoder
+def _decoder(opened: "setups.Setup", path: Path) -> "base.Decoder":
+    from decoder.kinds import open_decoder
+
+    return open_decoder(path, opened)
+
+
+@lru_cache(maxsize=4)
+def _forecaster(opened: "Optimised") -> "Forecaster":
+    from decoder.forecast import Forecaster
+
+    return Forecaster(opened)
 
 
 @lru_cache(maxsize=4)
@@ -68,7 +79,22 @@ def engine(setup: Setup, name: str = DEFAULT_ENGINE) -> "Engine":
 
 def decoder(stored: Decoder) -> "base.Decoder":
     with _opening:
-        return _decoder(model(stored.setup), stored.kind, stored.path)
+        return _decoder(model(stored.setup), stored.path)
+
+
+def optimised(stored: Decoder) -> "Optimised":
+    return cast("Optimised", decoder(stored))
+
+
+def instant(stored: Decoder | None) -> "Instant | None":
+    return cast("Instant", decoder(stored)) if stored else None
+
+
+def forecaster(setup: Setup) -> "Forecaster":
+    if (stored := setup.find_decoder("optimised")) is None:
+        raise not_ready(setup, "the optimised decoder")
+    with _opening:
+        return _forecaster(optimised(stored))
 
 
 def reference(setup: Setup) -> "Reference":

@@ -1,6 +1,8 @@
 """The work of each step of a setup's preparation. Heavy imports wait until they are needed."""
 
+import shutil
 from collections.abc import Callable
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,17 +10,19 @@ from typing import TYPE_CHECKING
 from django.db import transaction
 
 from backend.setups import runtime
-from backend.setups.models import Dataset, Decoder, Setup
+from backend.setups.models import Dataset, Setup
+from backend.setups.publishing import publish
 from backend.targets.models import Target
-from decoder import datasets
+from decoder import datasets, files
 from decoder.controls import Reference
+from decoder.presets import PRESETS
 from decoder.proportional import Proportional
-from decoder.schedule import Round
+from decoder.schedule import Level, Round
 from simulation import setups, storage
 from simulation.prosthesis.light import LightTable
 
 if TYPE_CHECKING:
-    from decoder import base
+    from decoder.fitting import Course
     from decoder.optimised import Optimised
 
 Progress = Callable[[float], None]
@@ -51,18 +55,10 @@ def simulate_reference(setup: Setup, progress: Progress) -> None:
     setup.save(update_fields=["has_reference"])
 
 
-def _publish(setup: Setup, name: str, fitted: "base.Decoder", used: list[Dataset]) -> None:
-    row = Decoder(setup=setup, kind=fitted.kind, name=name, settings=fitted.contents()[0])
-    fitted.save(row.path)
-    with transaction.atomic():
-        row.save()
-        row.datasets.set(used)
-
-
 def fit_proportional(setup: Setup, progress: Progress) -> None:
     targets_hz = runtime.reference(setup).pictures_hz[:_FITTING_TARGETS]
     fitted = Proportional.fit(runtime.engine(setup), targets_hz, seed=0, progress=progress)
-    _publish(setup, "proportional", fitted, [])
+    publish(setup, fitted.kind, fitted.kind, fitted.contents())
 
 
 def dataset_name(round_: Round) -> str:
@@ -90,19 +86,54 @@ def simulate_round(setup: Setup, round_: Round, progress: Progress) -> None:
         rounds.simulate_chunk, runtime.engine(setup), round_, _previous(setup, round_)
     )
     dataset = Dataset(setup=setup, name=dataset_name(round_))
-    dataset.pairs = datasets.fill(dataset.folder, round_.chunks, make_chunk, progress)
+    datasets.fill(dataset.folder, round_.chunks * datasets.CHUNK, make_chunk, progress)
+    dataset.pairs = datasets.Stream([dataset.folder]).count
     dataset.save()
 
 
-def train_round(
-    setup: Setup, so_far: tuple[Round, ...], publish_as: str | None, progress: Progress
-) -> None:
-    from decoder import rounds
+def _calibration(setup: Setup, rounds: tuple[Round, ...]) -> list[Dataset]:
+    return [setup.datasets.get(name=dataset_name(round_)) for round_ in rounds]
 
-    round_ = so_far[-1]
-    used = [setup.datasets.get(name=dataset_name(earlier)) for earlier in so_far]
-    pairs = datasets.read(dataset.folder for dataset in used)
-    fitted = rounds.train(runtime.model(setup), round_, _previous(setup, round_), pairs, progress)
-    fitted.save(checkpoint(setup, round_.number))
-    if publish_as:
-        _publish(setup, publish_as, fitted, used)
+
+def _course(
+    setup: Setup, kind: str, rounds: tuple[Round, ...], epochs: int, progress: Progress
+) -> "Course":
+    from decoder.fitting import Course
+    from decoder.training import choose_device
+
+    return Course(
+        [dataset.folder for dataset in _calibration(setup, rounds)],
+        replace(PRESETS[kind], epochs=epochs, seed=rounds[-1].number),
+        setup.folder / "checkpoints" / f"{kind}-{len(rounds)}",
+        lambda done, _: progress(done),
+        choose_device("auto"),
+    )
+
+
+def train_round(setup: Setup, level: Level, round_: Round, progress: Progress) -> None:
+    rounds = level.rounds[: round_.number + 1]
+    course = _course(setup, "optimised", rounds, round_.epochs, progress)
+    warm_start = runtime.instant(setup.find_decoder("instant"))
+    contents, _ = course.optimised(runtime.model(setup), _previous(setup, round_), warm_start)
+    files.write(checkpoint(setup, round_.number), "optimised", setup.fingerprint, contents, {})
+    if rounds == level.rounds:
+        name, used = f"optimised-{level.name}", _calibration(setup, rounds)
+        publish(setup, name, "optimised", contents, used, training=asdict(course.settings))
+    shutil.rmtree(course.folder, ignore_errors=True)
+
+
+def train_instant(setup: Setup, level: Level, progress: Progress) -> None:
+    teacher = setup.decoders.get(name=f"optimised-{level.name}")
+    course = _course(setup, "instant", level.rounds, level.instant_epochs, progress)
+    contents, _ = course.instant(runtime.optimised(teacher))
+    name, used = f"instant-{level.name}", _calibration(setup, level.rounds)
+    publish(
+        setup,
+        name,
+        "instant",
+        contents,
+        used,
+        training=asdict(course.settings),
+        partner=teacher.name,
+    )
+    shutil.rmtree(course.folder, ignore_errors=True)

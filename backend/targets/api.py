@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from backend import responses
 from backend.accounts.authentication import member
-from backend.requests import uploaded_path, validated
+from backend.requests import MAX_SEED, of_setup, uploaded_path, validated
 from backend.setups.models import DEFAULT_SETUP, Setup
 from backend.targets.models import Target
 from backend.targets.readers import read_maps
@@ -34,7 +34,7 @@ class UploadSerializer(serializers.Serializer[Any]):
     kind = serializers.ChoiceField(["map", "picture"], default="map")
     peak_rate_hz = serializers.FloatField(default=None, allow_null=True)
     index = serializers.IntegerField(default=None, allow_null=True, min_value=0)
-    seed = serializers.IntegerField(default=None, allow_null=True, min_value=0, max_value=2**53)
+    seed = serializers.IntegerField(default=None, allow_null=True, min_value=0, max_value=MAX_SEED)
 
     def validate_peak_rate_hz(self, value: float | None) -> float | None:
         if value is not None and not 0 < value <= MAX_RATE_HZ:
@@ -49,10 +49,12 @@ class TargetViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Target]):
 
     def get_queryset(self) -> QuerySet[Target]:
         targets = Target.objects.select_related("setup", "owner").order_by("-pk")
+        if self.action == "list":
+            targets = targets.filter(on_leaderboard=False)
         query = self.request.query_params
         if "sample" in query:
             targets = targets.filter(owner__isnull=query["sample"] == "true")
-        return targets.filter(setup__name=query["setup"]) if "setup" in query else targets
+        return of_setup(targets, self.request)
 
     def create(self, request: Request) -> Response:
         values = validated(UploadSerializer, request.data)

@@ -17,6 +17,8 @@ class Target(WithArrays):
     #: Samples have no owner.
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     has_pattern = models.BooleanField()
+    #: Whether it is one of the fixed targets on which all decoders are compared.
+    on_leaderboard = models.BooleanField(default=False)
     #: Everything that was done to the file's values, in words.
     notes = models.JSONField(default=list)
     created = models.DateTimeField(auto_now_add=True)
@@ -33,6 +35,8 @@ class Target(WithArrays):
         pattern: np.ndarray | None = None,
         owner: User | None = None,
         notes: Sequence[str] = (),
+        *,
+        on_leaderboard: bool = False,
     ) -> "Target":
         arrays = {"rates_hz": rates_hz} | ({} if pattern is None else {"pattern": pattern})
         with new_file("targets", **arrays) as file:
@@ -41,6 +45,7 @@ class Target(WithArrays):
                 name=name,
                 owner=owner,
                 has_pattern=pattern is not None,
+                on_leaderboard=on_leaderboard,
                 notes=list(notes),
                 file=file,
             )

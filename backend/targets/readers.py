@@ -24,8 +24,8 @@ class Contents:
     notes: tuple[str, ...] = ()
 
 
-def read_array(path: Path) -> np.ndarray:
-    """One map or a stack from an .npy file. It is memory-mapped, not read."""
+def read_numbers(path: Path) -> np.ndarray:
+    """The array of an .npy file. It is memory-mapped, not read."""
     try:
         array = np.lib.format.open_memmap(path, mode="r")
     except (ValueError, OverflowError, SyntaxError, TokenError) as error:
@@ -34,12 +34,18 @@ def read_array(path: Path) -> np.ndarray:
         ) from error
     if array.dtype.kind not in "biuf":
         raise InputError(f"The array holds {array.dtype.name} values, not real numbers.")
+    return np.asarray(array)
+
+
+def read_array(path: Path) -> np.ndarray:
+    """One map or a stack from an .npy file."""
+    array = read_numbers(path)
     if array.ndim not in (2, 3) or array.size == 0:
         raise InputError(
             f"The array is shaped {array.shape}. A map is (row, column), and a stack (map, row, "
             "column)."
         )
-    return np.asarray(array)
+    return array
 
 
 def read_stack(path: Path) -> np.ndarray:

@@ -29,6 +29,16 @@ def _pick(contents: Contents, index: int | None) -> np.ndarray:
     return np.asarray(values, np.promote_types(values.dtype, np.float32))
 
 
+def pick_picture(contents: Contents, index: int | None) -> np.ndarray:
+    picture = _pick(contents, index) / (contents.white or 1)
+    if picture.min() < 0 or picture.max() > 1:
+        raise InputError(
+            f"A picture for the LEDs must lie in [0, 1], but this runs from {picture.min():g} to "
+            f"{picture.max():g}."
+        )
+    return np.asarray(picture)
+
+
 def _fit(values: np.ndarray, grid: Grid, notes: list[str]) -> np.ndarray:
     rows, columns = values.shape
     if values.shape != grid.shape:
@@ -75,12 +85,7 @@ def target_from_picture(
     """Show a picture on the LEDs, and keep the map of one trial."""
     from simulation.samples import evoke
 
-    picture, notes = _pick(contents, index) / (contents.white or 1), list(contents.notes)
-    if picture.min() < 0 or picture.max() > 1:
-        raise InputError(
-            f"A picture for the LEDs must lie in [0, 1], but this runs from {picture.min():g} to "
-            f"{picture.max():g}."
-        )
+    picture, notes = pick_picture(contents, index), list(contents.notes)
     pattern = _fit(picture, setup.spec.leds, notes).clip(0, 1)
     ensure_preparing(setup)
     seed = secrets.randbits(31) if seed is None else seed

@@ -29,7 +29,7 @@ def test_simulate_builds_what_it_needs_and_matches_python(tmp_path, engine):
 def test_decode_takes_a_kind_a_name_or_an_id(home, tmp_path):
     np.save(tmp_path / "in.npy", np.random.default_rng(0).uniform(0, 20, (3, 24, 24)))
 
-    def decode(decoder):
+    def decode(decoder, *limits):
         optoscribe(
             home,
             "decode",
@@ -38,6 +38,7 @@ def test_decode_takes_a_kind_a_name_or_an_id(home, tmp_path):
             "tiny",
             "--decoder",
             decoder,
+            *limits,
             "--out",
             tmp_path / "out.npy",
         )
@@ -48,13 +49,16 @@ def test_decode_takes_a_kind_a_name_or_an_id(home, tmp_path):
     assert not np.allclose(optimised, proportional)
     np.testing.assert_array_equal(decode("optimised-starter"), optimised)
     np.testing.assert_array_equal(decode(1), proportional)
+    np.save(tmp_path / "dead.npy", np.eye(24, dtype=bool))
+    limited = decode("instant", "--max-mean-drive", 0.02, "--dead-leds", tmp_path / "dead.npy")
+    assert 0 == limited.diagonal(0, 1, 2).max() < limited.mean((1, 2)).max() <= 0.02
 
 
 def test_prepare_skips_what_is_done_and_full_adds_a_decoder(home):
     assert optoscribe(home, "prepare", "--setup", "tiny").stderr == ""
     done = optoscribe(home, "prepare", "--setup", "tiny", "--full")
     assert "round 2" not in done.stderr
-    assert "optimised-starter (id 2), optimised-full (id 3)" in done.stdout
+    assert "instant-starter (id 3), optimised-full (id 4), instant-full (id 5)" in done.stdout
 
 
 def test_convert_gives_the_files_own_values(tmp_path):

@@ -13,7 +13,7 @@ async function request(path, options) {
     throw new Error("The server cannot be reached.");
   });
   if (response.status === 401) location.assign(`/accounts/login/?next=${location.pathname}`);
-  if (response.status === 413) throw new Error("The file is over the upload limit of 64 MB.");
+  if (response.status === 413) throw new Error("The file is over the upload limit: 64 MB, or 16 GB for datasets and decoders.");
   if (response.status >= 500) throw new Error("Something went wrong. The server's log has the details.");
   const body = await response.json();
   if (!response.ok) throw new Error(explain(body));

@@ -1,12 +1,15 @@
 // An experiment, live or finished. All it knows comes from its socket, so a reload loses nothing.
 
 import { API, follow, get, isFinished, post } from "./api.js";
+import { decoderLabel } from "./decoder-picker.js";
 import { byId, element, plural } from "./dom.js";
 import { complain, showDownloads, showJob, showTitle } from "./heading.js";
+import { describeLimits } from "./limits.js";
 import { meanOf } from "./panels.js";
 import { CONTROLS, showScores } from "./scores.js";
 
 const OWN_PARTS = ["shown-target", "trial-picker", "scores", "job"];
+const nameOf = (state) => decoderLabel({ name: state.decoder_name ?? state.decoder, transfer: state.transfer });
 
 export class ExperimentView {
   #state = null;
@@ -83,7 +86,9 @@ export class ExperimentView {
   #introduce(state) {
     const when = new Date(state.created).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
     const size = `${plural(state.targets.length, "target")} × ${plural(state.trials, "trial")}`;
-    showTitle(state.title, `Experiment ${state.id} · ${size} in ${state.engine} · ${state.owner} · ${when}`);
+    const caveats = [state.transfer && "a transfer: the decoder was trained on another cortex", describeLimits(state.limits)];
+    const facts = [`Experiment ${state.id}`, `${size} in ${state.engine}`, ...caveats, state.owner, when];
+    showTitle(state.title, facts.filter(Boolean).join(" · "));
     byId("shown-target").replaceChildren(...state.targets.map(({ name }) => element("option", {}, name)));
     byId("shown-target").hidden = byId("scope").hidden = state.targets.length < 2;
     this.onLoad(state);
@@ -127,8 +132,9 @@ export class ExperimentView {
       target: shown.target,
       pattern,
       evoked,
+      limits: state.limits,
       peers: shown.trials,
-      captions: { evoked: caption, pattern: control ? CONTROLS[this.#condition].toLowerCase() : state.decoder },
+      captions: { evoked: caption, pattern: control ? CONTROLS[this.#condition].toLowerCase() : nameOf(state) },
       waiting: { pattern: nothing, evoked: nothing },
     });
   }
@@ -138,7 +144,7 @@ export class ExperimentView {
     const wholeSet = state.targets.length > 1 && byId("scope").querySelector(":checked").value === "set";
     showScores({
       scores: wholeSet ? { ...(state.scores && { decoded: state.scores }), ...state.scores?.controls } : shown.scores,
-      decoder: state.decoder,
+      decoder: nameOf(state),
       shown: condition,
       viewable: Object.keys(shown.scores),
       onShow: (chosen) => this.#showCondition(chosen),

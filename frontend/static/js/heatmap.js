@@ -1,8 +1,8 @@
 // One heat map on the cortex. Row 0 is on top (+y) and column 0 on the left (-x).
 
 import { byId, element } from "./dom.js";
-
-export const CONFIG = { displayModeBar: false, responsive: true, doubleClick: "autosize", showTips: false };
+import { Marker } from "./marker.js";
+import { CONFIG, theme } from "./theme.js";
 
 const ramp = (colours) => colours.map((colour, index) => [index / (colours.length - 1), colour]);
 const RATES = ramp(JSON.parse(byId("start").textContent).rate_colours);
@@ -31,26 +31,24 @@ export function roundTop(rates) {
   return decade * ROUND.find((step) => step * decade >= top);
 }
 
-export function theme() {
-  const style = getComputedStyle(document.body);
-  const [line, color] = ["--line", "--muted"].map((name) => style.getPropertyValue(name));
-  return {
-    layout: { paper_bgcolor: "#0000", plot_bgcolor: "#0000", font: { family: style.fontFamily, size: 10, color } },
-    axis: { showgrid: false, zeroline: false, ticks: "outside", ticklen: 3, tickcolor: color, linecolor: line },
-  };
-}
-
 export class HeatMap {
   #plot = element("div");
   #drawn = null;
   #listening = false;
+  marker = new Marker((across, down) => this.#binAt(across, down));
 
   /** `view` is shared by the maps that zoom together. */
   constructor(id, view) {
     this.figure = byId(id);
-    this.figure.querySelector(".plot").append(this.#plot);
+    this.figure.querySelector(".plot").append(this.#plot, this.marker.surface);
     this.view = view;
     view.maps.push(this);
+  }
+
+  #binAt(across, down) {
+    const [{ x, y }, { rows, pitchUm }] = [this.view.ranges, this.#drawn];
+    const index = (um) => Math.min(Math.max(Math.floor(um / pitchUm + rows.length / 2), 0), rows.length - 1);
+    return [index(down * (y[1] - y[0]) - y[1]), index(x[0] + across * (x[1] - x[0]))];
   }
 
   #label(caption, placeholder) {
@@ -65,20 +63,31 @@ export class HeatMap {
     this.#label("", placeholder);
   }
 
-  show(rows, pitchUm, scale, caption = "") {
+  /** `boxes` are as in a decode's limits. Each of `outlines` has a mask in `bins`, and a `colour`. */
+  show(rows, pitchUm, scale, caption = "", { boxes = [], boxColour, outlines = [] } = {}) {
     this.#label(caption, "");
-    if (this.#drawn?.rows === rows && this.#drawn.scale.zmax === scale.zmax) return;
-    this.#drawn = { rows, pitchUm, scale };
+    const key = JSON.stringify([scale.zmax, boxes, outlines.length]);
+    if (this.#drawn?.rows === rows && this.#drawn.key === key) return;
+    this.#drawn = { rows, pitchUm, scale, key, boxes, boxColour, outlines };
     this.redraw();
   }
 
   redraw() {
     if (!this.#drawn) return;
-    const { rows, pitchUm, scale: { unit, ...scale } } = this.#drawn;
+    const { rows, pitchUm, boxes, boxColour, outlines, scale: { unit, ...scale } } = this.#drawn;
     const { layout, axis } = theme();
     const edge = ((rows.length - 1) / 2) * pitchUm;
+    const place = { x0: -edge, dx: pitchUm, y0: edge, dy: -pitchUm };
+    const contours = outlines.map(({ bins, colour }) => ({
+      type: "contour", z: bins, ...place, showscale: false, showlegend: false, hoverinfo: "skip",
+      contours: { coloring: "none", start: 0.5, end: 0.5, size: 1 }, line: { color: colour, width: 1.5 },
+    }));
+    const um = (index) => (index - rows.length / 2) * pitchUm;
+    const shapes = boxes.map((box) => ({
+      type: "rect", x0: um(box[1]), x1: um(box.at(-1) + 1), y0: -um(box[0]), y1: -um(box.at(-2) + 1), line: { color: boxColour, width: 1.5 },
+    }));
     const trace = {
-      type: "heatmap", z: rows, x0: -edge, dx: pitchUm, y0: edge, dy: -pitchUm, ...scale,
+      type: "heatmap", z: rows, ...place, ...scale,
       hovertemplate: `x %{x:.0f} µm, y %{y:.0f} µm<br><b>%{z:.2f} ${unit}</b><extra></extra>`,
       colorbar: {
         orientation: "h", yref: "container", y: 0, yanchor: "bottom", ypad: 0, xpad: 0, thickness: 8, outlinewidth: 0,
@@ -90,7 +99,7 @@ export class HeatMap {
       title: { text: `${name}, µm`, standoff: 4, font: { size: 10 } },
     });
     const margin = { l: 50, r: 8, t: 6, b: 90, autoexpand: false };
-    Plotly.react(this.#plot, [trace], { ...layout, margin, xaxis: spatial("x"), yaxis: { ...spatial("y"), scaleanchor: "x" } }, CONFIG);
+    Plotly.react(this.#plot, [trace, ...contours], { ...layout, margin, shapes, xaxis: spatial("x"), yaxis: { ...spatial("y"), scaleanchor: "x" } }, CONFIG);
     if (!this.#listening) this.#plot.on("plotly_relayout", (change) => this.view.follow(change));
     this.#listening = true;
   }

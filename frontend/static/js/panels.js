@@ -1,6 +1,7 @@
 // The four maps: target, pattern, evoked and their difference.
 
 import { byId } from "./dom.js";
+import { outlinesOf, showForecast } from "./forecast.js";
 import { differenceScale, HeatMap, LIGHT, rateScale, roundTop, topRate, View } from "./heatmap.js";
 
 const combine = (maps, join) => maps[0].map((row, r) => row.map((_, c) => join(maps.map((map) => map[r][c]))));
@@ -28,22 +29,23 @@ export class Panels {
   /** The colour scale suits the target and the typical one of `peers`, so it holds still between them. */
   show(shown) {
     this.#shown = shown;
-    const { target, pattern, evoked, peers = [], captions = {}, waiting = {} } = shown;
+    const { target, pattern, evoked, forecast, limits = {}, peers = [], captions = {}, waiting = {} } = shown;
     const [scale, { bin_um: binUm, led_pitch_um: pitchUm }] = [chosenScale(), this.settings];
     const trialTops = peers.map((trial) => topRate(trial[scale]));
     const top = roundTop([target ? topRate(target[scale]) : 0, trialTops.length ? mean(trialTops) : 0]);
 
-    if (target) this.target.show(target[scale], binUm, rateScale(top));
+    if (target) this.target.show(target[scale], binUm, rateScale(top), "", { boxes: limits.region, boxColour: "#fff", outlines: outlinesOf(forecast) });
     else this.target.clear(waiting.target ?? "…");
-    if (pattern) this.pattern.show(pattern, pitchUm, LIGHT, captions.pattern);
+    if (pattern) this.pattern.show(pattern, pitchUm, LIGHT, captions.pattern, { boxes: limits.dead_leds, boxColour: "#ff4d5e" });
     else this.pattern.clear(waiting.pattern ?? "…");
     if (target && evoked) {
       this.evoked.show(evoked[scale], binUm, rateScale(top), captions.evoked);
-      this.difference.show(this.#subtract(evoked[scale], target[scale]), binUm, differenceScale(top));
+      this.difference.show(this.#subtract(evoked[scale], target[scale]), binUm, differenceScale(top), forecast && "predicted");
     } else {
       this.evoked.clear(waiting.evoked ?? "…");
       this.difference.clear("Red is too much activity, and blue too little.");
     }
+    showForecast(forecast);
     byId("notes").textContent = target?.notes.join(" ") ?? "";
   }
 

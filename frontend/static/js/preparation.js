@@ -10,7 +10,7 @@ function show(banner, setup) {
   let stage = `${setup.name} has not been prepared. That takes some minutes.`;
   if (busy) stage = `Preparing ${setup.name}. ${job.stage || "Waiting for a worker"}…`;
   else if (job?.error) stage = `${setup.name} could not be prepared. ${job.error}`;
-  banner.hidden = setup.prepared;
+  banner.hidden = setup.prepared && !busy && !(job?.error && !setup.fully_prepared);
   banner.querySelector("[data-part=stage]").textContent = stage;
   banner.querySelector("[data-part=remaining]").textContent = busy ? timeLeft(job.remaining_s) : "";
   progress.hidden = !busy;
@@ -19,16 +19,17 @@ function show(banner, setup) {
   button.textContent = job?.error ? "Try again" : "Prepare";
 }
 
-/** Call `onChange` with the setup now, and again for as long as it is unprepared. */
+/** Call `onChange` with the setup now, and again for as long as the banner has something to say. */
 export async function watchSetup(name, banner, onChange) {
   const path = `setups/${encodeURIComponent(name)}/`;
-  banner.querySelector("button").onclick = async () => show(banner, await post(`${path}prepare/`));
   for (;;) {
     const setup = await get(path).catch(() => null);
     if (setup) {
+      // A setup that is prepared can only have failed in going on to the full decoders.
+      banner.querySelector("button").onclick = async () => show(banner, await post(`${path}prepare/`, { full: setup.prepared }));
       show(banner, setup);
       await onChange(setup);
-      if (setup.prepared) return;
+      if (banner.hidden) return;
     }
     await sleep(1000);
   }

@@ -10,7 +10,7 @@ export const CONTROLS = {
   darkness: "Darkness",
 };
 // `sign` is 1 where more is better.
-const COLUMNS = [
+export const COLUMNS = [
   { name: "error_removed", sign: 1, scale: 100, digits: 0, unit: "%" },
   { name: "mse", sign: -1, digits: 4 },
   { name: "one_minus_ssim", sign: -1, digits: 3 },
@@ -18,7 +18,7 @@ const COLUMNS = [
   { name: "column_correlation", sign: 1, digits: 2 },
 ];
 
-function scoreCell(estimate, { scale = 1, digits, unit = "" }, isBest) {
+export function scoreCell(estimate, { scale = 1, digits, unit = "" }, isBest) {
   if (!estimate) return element("td", {}, "–");
   const write = (value) => Number((scale * value).toFixed(digits)).toFixed(digits).replace("-", "−");
   const cell = element("td", { className: isBest ? "best" : "" }, write(estimate.mean) + unit);

@@ -2,7 +2,8 @@
 
 import { get } from "./api.js";
 import { byId } from "./dom.js";
-import { CONFIG, HeatMap, rateScale, roundTop, theme, topRate } from "./heatmap.js";
+import { HeatMap, rateScale, roundTop, topRate } from "./heatmap.js";
+import { CONFIG, theme } from "./theme.js";
 import { chosenScale } from "./panels.js";
 
 const COLOURS = ["#e8590c", "#3b8fe0", "#b0852a", "#8f7ae5", "#868e96", "#5c636a"];

@@ -1,9 +1,11 @@
 // The workbench: its controls, and which of a preview and an experiment is on the stage.
 
 import { post } from "./api.js";
+import { DecoderPicker } from "./decoder-picker.js";
 import { byId } from "./dom.js";
 import { ExperimentView } from "./experiment.js";
 import { complain } from "./heading.js";
+import { LimitsForm } from "./limits.js";
 import { Panels } from "./panels.js";
 import { watchSetup } from "./preparation.js";
 import { Preview } from "./preview.js";
@@ -15,11 +17,12 @@ const form = byId("controls");
 const fields = form.elements;
 const homeOf = (setup) => `/?setup=${encodeURIComponent(setup)}`;
 const picker = new TargetPicker(start.setup, preview);
-let parts, onStage, hadSamples;
+const decoders = new DecoderPicker(preview);
+let parts, limits, onStage, hadSamples, canPredict;
 
 function updateVerify() {
   const count = picker.chosen.length;
-  byId("verify").disabled = !(count && fields.decoder.value);
+  byId("verify").disabled = !(count && decoders.value);
   byId("verify").textContent = count > 1 ? `Verify ${count} targets` : "Verify";
 }
 
@@ -31,7 +34,12 @@ function clearStage() {
 function preview() {
   if (onStage instanceof ExperimentView) history.pushState(null, "", homeOf(start.setup));
   clearStage();
-  onStage = new Preview(parts.panels, picker.chosen, fields.decoder.value || undefined);
+  try {
+    onStage = new Preview(parts.panels, picker.chosen, { decoder: decoders.value, limits: limits.value, canPredict });
+  } catch (error) {
+    onStage = undefined;
+    complain(error);
+  }
   updateVerify();
 }
 
@@ -39,29 +47,23 @@ function showExperiment(id) {
   clearStage();
   onStage = new ExperimentView(id, parts, (state) => {
     picker.mark(state.targets.map((target) => target.id));
-    fields.decoder.value = state.decoder;
+    decoders.value = state.decoder_name ?? state.decoder;
+    limits.value = state.limits;
     fields.trials.value = state.trials;
     if (fields.engine.querySelector(`[value="${state.engine}"]`)) fields.engine.value = state.engine;
     updateVerify();
   });
 }
 
-/** Enable the decoders that are ready. Returns whether that changed the one selected. */
-function offerDecoders(setup) {
-  const before = fields.decoder.value;
-  for (const radio of fields.decoder) {
-    radio.disabled = !setup.decoders.some(({ kind }) => kind === radio.value);
-    radio.parentElement.querySelector(".badge").hidden = !radio.disabled;
-  }
-  if (!before) fields.decoder.value = [...fields.decoder].find((radio) => !radio.disabled)?.value;
-  return fields.decoder.value !== before;
-}
-
 async function onSetup(setup) {
-  let changed = offerDecoders(setup);
+  let changed = decoders.offer(setup) || canPredict !== Boolean(setup.default_decoders.optimised);
+  canPredict = Boolean(setup.default_decoders.optimised);
   if (!parts) {
     const panels = new Panels(setup.settings);
     parts = { panels, spikes: new Spikes(panels), start };
+    limits = new LimitsForm(panels, preview);
+    const asked = new URLSearchParams(location.search).get("decoder");
+    if (setup.decoders.some(({ name }) => name === asked)) decoders.value = asked;
     if (start.experiment) showExperiment(start.experiment);
   }
   if (hadSamples !== setup.has_samples) {
@@ -74,7 +76,6 @@ async function onSetup(setup) {
 }
 
 fields.setup.onchange = () => location.assign(homeOf(fields.setup.value));
-for (const radio of fields.decoder) radio.onchange = preview;
 addEventListener("popstate", () => location.reload());
 
 form.onsubmit = async (event) => {
@@ -83,7 +84,8 @@ form.onsubmit = async (event) => {
   try {
     const experiment = await post("experiments/", {
       targets: picker.chosen,
-      decoder: fields.decoder.value,
+      decoder: decoders.value,
+      limits: limits.value,
       engine: fields.engine.value,
       trials: fields.trials.valueAsNumber,
     });

@@ -9,6 +9,7 @@ from backend.setups import runtime
 from backend.setups.models import DEFAULT_SETUP, Setup
 from backend.setups.preparation import prepared_decoder
 from backend.targets.readers import read_array
+from decoder.limits import Limits
 
 
 class Command(StoreCommand):
@@ -20,13 +21,19 @@ class Command(StoreCommand):
         parser.add_argument(
             "--decoder",
             default="optimised",
-            help="optimised, proportional, or a stored decoder's name or id",
+            help="optimised, instant, proportional, or a stored decoder's name or id",
         )
+        parser.add_argument("--max-mean-drive", type=float, default=1.0, help="from 0 to 1")
+        parser.add_argument("--dead-leds", type=Path, help=".npy, true for each dead LED")
+        parser.add_argument("--region", type=Path, help=".npy, true for each bin that matters")
         parser.add_argument("--out", type=Path, required=True, help="the .npy to write")
 
     def handle(self, *args: Any, **options: Any) -> None:
         setup = Setup.named(options["setup"])
         targets_hz = setup.spec.check_targets(read_array(options["targets"]))
+        masks = (options[name] and read_array(options[name]) for name in ("dead_leds", "region"))
+        limits = Limits(options["max_mean_drive"], *masks)
+        limits.check(setup.spec)
         with output_file(options["out"]) as file:
             decoder = prepared_decoder(setup, options["decoder"], Progress())
-            np.save(file, runtime.decoder(decoder).decode(targets_hz))
+            np.save(file, runtime.decoder(decoder).decode(targets_hz, limits))

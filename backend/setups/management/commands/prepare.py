@@ -13,7 +13,7 @@ class Command(StoreCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--setup", default=DEFAULT_SETUP)
         parser.add_argument(
-            "--full", action="store_true", help="go on to four times the starter's trials"
+            "--full", action="store_true", help="go on to the decoders of the benchmark"
         )
 
     def handle(self, *args: Any, **options: Any) -> None:

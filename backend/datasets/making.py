@@ -1,0 +1,150 @@
+"""Storing a new dataset, and the job that simulates its pairs."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from backend import home
+from backend.errors import NotReadyError
+from backend.jobs import queue, resuming
+from backend.jobs.lease import Lease
+from backend.jobs.models import Status
+from backend.setups import runtime
+from backend.setups.models import Dataset, Origin, Setup, check_name
+from backend.setups.preparation import prepare
+from backend.targets.readers import read_maps, read_numbers
+from backend.targets.uploads import pick_picture
+from decoder import imports, recipes
+from decoder.statistics import describe
+from simulation.errors import InputError
+from simulation.pictures import GENERATORS
+
+DEFAULT_PATTERNS = 1000
+MAX_PAIRS = 1_000_000
+
+#: A file, and what its user calls it.
+NamedFile = tuple[Path, str]
+
+
+def _check_free(setup: Setup, name: str) -> None:
+    check_name(name, "dataset")
+    if name.lower().startswith("calibration-"):
+        raise InputError("Names that start with calibration- are kept for a setup's preparation.")
+    if setup.datasets.filter(name__iexact=name).exists():
+        raise InputError(f"Setup {setup.name} has a dataset named {name} already.")
+
+
+@contextmanager
+def _draft(setup: Setup, name: str) -> Iterator[Path]:
+    """A folder for a new dataset's files. It vanishes unless `_keep` takes it."""
+    _check_free(setup, name)
+    setup.folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".incoming-", dir=setup.folder) as temporary:
+        (folder := Path(temporary, "dataset")).mkdir()
+        yield folder
+
+
+@transaction.atomic
+def _keep(draft: Path, dataset: Dataset) -> Dataset:
+    _check_free(dataset.setup, dataset.name)
+    if dataset.recipe:
+        dataset.job = queue.submit("dataset", resuming.LANE)
+    dataset.save()
+    shutil.rmtree(dataset.folder, ignore_errors=True)  # no row owns it, so a killed run left it
+    dataset.folder.parent.mkdir(exist_ok=True)
+    draft.rename(dataset.folder)
+    return dataset
+
+
+def _pictures(files: Iterable[NamedFile]) -> Iterator[np.ndarray]:
+    for path, name in files:
+        try:
+            contents = read_maps(path, name)
+            for index in range(len(contents.maps)):
+                yield pick_picture(contents, index)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
+
+
+def _check_size(patterns: int, trials: int, seed: int) -> None:
+    if min(patterns, trials) < 1 or seed < 0:
+        raise InputError("Patterns and trials must be 1 or more, and the seed 0 or more.")
+    if patterns * trials > MAX_PAIRS:
+        raise InputError(f"That is {patterns * trials:,} pairs. The most is {MAX_PAIRS:,}.")
+
+
+def create_dataset(
+    setup: Setup,
+    name: str,
+    owner: User | None,
+    *,
+    pictures: Sequence[NamedFile] = (),
+    generators: Sequence[str] = (),
+    patterns: int | None = None,
+    trials: int = 1,
+    seed: int = 0,
+) -> Dataset:
+    """Queue it. With neither pictures nor generators, it uses every generator."""
+    if pictures and generators:
+        raise InputError("A dataset comes from pictures or from generators, not both.")
+    _check_size(1 if patterns is None else patterns, trials, seed)
+    with _draft(setup, name) as draft:
+        count = recipes.store_pictures(draft, _pictures(pictures), setup.spec.led_count)
+        used = () if pictures else tuple(dict.fromkeys(generators or GENERATORS))
+        recipe = recipes.Recipe(patterns or count or DEFAULT_PATTERNS, trials, seed, used, count)
+        _check_size(recipe.patterns, trials, seed)
+        origin = Origin.PICTURES if pictures else Origin.GENERATORS
+        fields = {"pairs": recipe.pairs, "origin": origin, "recipe": asdict(recipe)}
+        return _keep(draft, Dataset(setup=setup, name=name, owner=owner, **fields))
+
+
+def import_dataset(
+    setup: Setup,
+    name: str,
+    owner: User | None,
+    arrays: Sequence[Path],
+    axes: str,
+    progress: Callable[[float], None] = lambda _: None,
+) -> Dataset:
+    """`arrays` are the stimuli and the activity."""
+    stimuli, activity = (partial(read_numbers, path) for path in arrays)
+    with _draft(setup, name) as draft:
+        pairs, notes = imports.import_pairs(draft, stimuli, activity, axes, progress)
+        fields = {"pairs": pairs, "origin": Origin.IMPORTED, "notes": notes}
+        return _keep(draft, Dataset(setup=setup, name=name, owner=owner, **fields))
+
+
+def statistics_of(dataset: Dataset) -> dict[str, Any]:
+    if dataset.status != Status.DONE:
+        raise NotReadyError(f"Dataset {dataset.name} is not complete: it is {dataset.status}.")
+    return _statistics(dataset)
+
+
+def _statistics(dataset: Dataset) -> dict[str, Any]:
+    if dataset.statistics is None:
+        dataset.statistics = describe(dataset.folder, 1000 / dataset.setup.spec.trial_ms)
+        dataset.save(update_fields=["statistics"])
+    return dict(dataset.statistics)
+
+
+def generate_job(lease: Lease) -> None:
+    dataset = Dataset.objects.get(job=lease.job_id)
+    prepare(dataset.setup, lambda stage, _: lease.report(stage, 0), until="cortex")
+    with home.lock(settings.HOME, f"dataset-{dataset.pk}"):
+        recipes.generate(
+            dataset.folder,
+            recipes.Recipe(**dataset.recipe),
+            runtime.engine(dataset.setup),
+            partial(lease.report, "Simulating"),
+        )
+    _statistics(dataset)

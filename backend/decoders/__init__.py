@@ -1,0 +1,1 @@
+"""Training, exchanging and ranking decoders."""

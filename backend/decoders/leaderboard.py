@@ -1,0 +1,92 @@
+"""Every decoder of a setup on the same targets. Each standing is an ordinary experiment."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+
+from backend import home
+from backend.experiments.models import Experiment
+from backend.experiments.submission import submit_experiment
+from backend.jobs.api import JobSerializer
+from backend.jobs.models import Status
+from backend.setups import runtime
+from backend.setups.models import Setup
+from backend.setups.preparation import ensure_preparing
+from backend.targets.models import Target
+from simulation import pictures
+from simulation.engines.registry import DEFAULT_ENGINE
+
+TARGETS, TRIALS = 24, 3
+_SEED = 2028, 0, 0, 1  # of four parts, so that no dataset draws the same pictures
+
+
+def _targets(setup: Setup) -> list[int]:
+    """Single trials under generated pictures with the statistics of photographs."""
+    stored = setup.targets.filter(on_leaderboard=True).order_by("pk")
+    if (count := stored.count()) < TARGETS:
+        shown = pictures.generate(pictures.NATURAL, TARGETS, setup.spec.led_count, seed=_SEED)
+        maps_hz = runtime.engine(setup).rates_hz(shown, seed=0, stream="target")[:, 0]
+        for index in range(count, TARGETS):
+            name = f"Leaderboard target {index + 1}"
+            Target.store(setup, name, maps_hz[index], shown[index], on_leaderboard=True)
+    return list(stored.values_list("pk", flat=True))
+
+
+def _experiments(setup: Setup) -> dict[int | None, Experiment]:
+    """The latest for each decoder."""
+    experiments = setup.experiments.filter(on_leaderboard=True).select_related("job")
+    return {experiment.decoder_id: experiment for experiment in experiments.order_by("pk")}
+
+
+def update(setup: Setup, user: User) -> None:
+    """Queue an experiment for each decoder that lacks one."""
+    ensure_preparing(setup)
+    with home.lock(settings.HOME, f"leaderboard-{setup.pk}"):
+        targets, known = _targets(setup), _experiments(setup)
+        for decoder in setup.decoders.order_by("pk"):
+            earlier = known.get(decoder.pk)
+            if earlier is None or earlier.job.status in (Status.FAILED, Status.CANCELLED):
+                submit_experiment(
+                    user,
+                    targets=targets,
+                    decoder=str(decoder.pk),
+                    engine=DEFAULT_ENGINE,
+                    trials=TRIALS,
+                    seed=0,
+                    controls=decoder.name == "proportional",
+                    title=f"Leaderboard: {decoder.name}",
+                    on_leaderboard=True,
+                )
+
+
+def standings(setup: Setup) -> dict[str, Any]:
+    """Decoders from best to worst, then those without scores."""
+    known, rows, controls = _experiments(setup), list[dict[str, Any]](), dict[str, Any]()
+    for decoder in setup.decoders.order_by("pk"):
+        experiment = known.get(decoder.pk)
+        scores = experiment.scores if experiment and experiment.job.status == Status.DONE else None
+        if experiment and scores:
+            own = scores.pop("controls")
+            controls = own if experiment.controls else controls
+        rows.append(
+            {
+                **{name: getattr(decoder, name) for name in ("id", "name", "kind", "transfer")},
+                "experiment": experiment and experiment.pk,
+                "job": experiment and JobSerializer(experiment.job).data,
+                "scores": scores,
+            }
+        )
+
+    def rank(row: dict[str, Any]) -> float:
+        removed = row["scores"] and row["scores"]["error_removed"]
+        return -removed["mean"] if removed else float("inf")
+
+    controls.pop("proportional", None)  # which is among the decoders
+    return {
+        "setup": setup.name,
+        "targets": TARGETS,
+        "trials": TRIALS,
+        "decoders": sorted(rows, key=rank),
+        "controls": controls,
+    }

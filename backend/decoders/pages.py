@@ -1,0 +1,41 @@
+from dataclasses import asdict
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from backend.accounts.authentication import may_control
+from backend.decoders.models import Training
+from backend.decoders.submission import DEVICES, SETTINGS
+from backend.jobs.models import Status
+from backend.pages import chosen_setup, setup_names
+from backend.setups.models import Dataset
+from decoder.presets import PRESETS
+from simulation.maps import COLUMN_SIGMA_UM
+
+
+def decoders(request: HttpRequest) -> HttpResponse:
+    setup = chosen_setup(request.GET.get("setup"))
+    datasets = Dataset.objects.filter(setup__name=setup).select_related("job").defer("statistics")
+    trainings = Training.objects.filter(setup__name=setup).select_related("job", "owner")
+    context = {
+        "setup": setup,
+        "setups": setup_names(),
+        "start": {"setup": setup, "presets": {k: asdict(v) for k, v in PRESETS.items()}},
+        "datasets": [d for d in datasets.order_by("-pk") if d.status == Status.DONE],
+        "trainings": trainings.defer("curve").order_by("-pk"),
+        "sigma_um": COLUMN_SIGMA_UM,
+        "devices": DEVICES,
+        "settings": [
+            (name, label, 1 if number is int else "any")
+            for name, (label, number, *_) in SETTINGS.items()
+        ],
+    }
+    return render(request, "decoders.html", context)
+
+
+def training(request: HttpRequest, pk: int) -> HttpResponse:
+    row = get_object_or_404(Training, pk=pk)
+    start = {"id": pk, "may_control": may_control(request, row.owner)}
+    settings = [(SETTINGS[name][0], value) for name, value in row.settings.items()]
+    context = {"training": row, "setup": row.setup.name, "settings": settings, "start": start}
+    return render(request, "training.html", context)

@@ -1,0 +1,100 @@
+"""Accepting a training."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from backend.datasets.making import statistics_of
+from backend.decoders.models import Training
+from backend.decoders.names import check_free
+from backend.jobs import queue, resuming
+from backend.requests import MAX_SEED
+from backend.setups.models import Dataset, Origin, Setup
+from decoder.presets import PRESETS, THESIS, Settings
+from simulation.errors import InputError
+from simulation.memory import require_memory
+
+DEVICES = ("auto", "cpu", "cuda")
+#: Each setting's label and type, and its least and greatest value.
+SETTINGS: dict[str, tuple[str, type, float, float]] = {
+    "epochs": ("Epochs", int, 1, 1000),
+    "batch_size": ("Batch size", int, 1, 4096),
+    "learning_rate": ("Learning rate", float, 1e-8, 1),
+    "weight_decay": ("Weight decay", float, 0, 1),
+    "mse_weight": ("Weight of MSE", float, 0, 10_000),
+    "ssim_weight": ("Weight of 1 - SSIM", float, 0, 10_000),
+    "seed": ("Seed", int, 0, MAX_SEED),
+}
+
+
+def _settings(kind: str, changes: dict[str, Any]) -> Settings:
+    preset = asdict(PRESETS[kind])
+    for name, value in changes.items():
+        if name not in preset:
+            raise InputError(f"The settings of {kind} are {', '.join(preset)}, and not {name}.")
+        _, number, low, high = SETTINGS[name]
+        if type(value) not in (int, number) or not low <= value <= high:
+            what = "a whole number" if number is int else "a number"
+            raise InputError(f"{name} must be {what} from {low:g} to {high:g}, not {value!r}.")
+    return replace(PRESETS[kind], **changes)
+
+
+def _datasets(setup: Setup, kind: str, names: Sequence[str]) -> list[Dataset]:
+    stored = list(setup.datasets.order_by("pk"))
+    known = {str(d.pk): d for d in stored} | {d.name: d for d in stored}
+    if missing := [name for name in names if name not in known]:
+        choices = ", ".join(d.name for d in stored) or "none yet"
+        raise InputError(f"Setup {setup.name} has no dataset {missing[0]!r}. It has: {choices}.")
+    chosen = list(dict.fromkeys(known[name] for name in names))
+    if kind not in THESIS and (foreign := [d for d in chosen if d.origin == Origin.IMPORTED]):
+        raise InputError(
+            f"{kind} learns this setup's own cells, and {foreign[0].name} was imported without "
+            f"them. It can train {', '.join(THESIS)}."
+        )
+    return chosen
+
+
+def check_resources(kind: str, settings: Settings, used: Sequence[Dataset], device: str) -> str:
+    """Return the device to use, or refuse what would not fit on it."""
+    from decoder.fitting import training_bytes
+    from decoder.training import choose_device, free_bytes
+
+    sides = {(s["map_side"], s["picture_side"]) for s in map(statistics_of, used)}
+    if len(sides) > 1:
+        raise InputError("These datasets' maps or patterns differ in size.")
+    device = choose_device(device)
+    needed = training_bytes(kind, settings, *sides.pop())
+    require_memory(needed, f"Training {kind} on the {device}", free_bytes(device))
+    return device
+
+
+def submit_training(
+    setup: Setup,
+    name: str,
+    owner: User | None,
+    *,
+    kind: str,
+    datasets: Sequence[str],
+    settings: dict[str, Any],
+    device: str = "auto",
+) -> Training:
+    """Queue it. `settings` are changes to the kind's preset."""
+    check_free(setup, name)
+    chosen, used = _settings(kind, settings), _datasets(setup, kind, datasets)
+    check_resources(kind, chosen, used, device)
+    with transaction.atomic():
+        check_free(setup, name)
+        training = Training.objects.create(
+            setup=setup,
+            name=name,
+            owner=owner,
+            kind=kind,
+            settings=asdict(chosen),
+            device=device,
+            job=queue.submit("train", resuming.LANE),
+        )
+        training.datasets.set(used)
+    return training

@@ -1,0 +1,68 @@
+"""The job that trains a decoder. It resumes from its checkpoint."""
+
+import shutil
+from dataclasses import replace
+
+from django.conf import settings
+
+from backend import home
+from backend.decoders.models import Training
+from backend.decoders.submission import check_resources
+from backend.jobs.lease import Lease
+from backend.setups import runtime
+from backend.setups.preparation import prepared_decoder
+from backend.setups.publishing import publish
+from decoder.fitting import Course, Fitted
+from decoder.presets import PRESETS
+from decoder.training import Curve
+
+
+def _find_partner(training: Training, lease: Lease) -> None:
+    if training.kind == "instant":
+        training.partner = prepared_decoder(
+            training.setup, "optimised", lambda stage, _: lease.report(stage, 0)
+        )
+    elif training.kind == "optimised":
+        training.partner = training.setup.find_decoder("instant")
+    training.save(update_fields=["partner"])
+
+
+def _fit(training: Training, course: Course) -> Fitted:
+    if training.kind == "optimised":
+        warm_start = runtime.instant(training.partner)
+        return course.optimised(runtime.model(training.setup), warm_start=warm_start)
+    if training.partner:
+        return course.instant(runtime.optimised(training.partner))
+    return course.thesis(training.kind)
+
+
+def _train(training: Training, lease: Lease) -> None:
+    chosen = replace(PRESETS[training.kind], **training.settings)
+    used, shown = list(training.datasets.order_by("pk")), 0
+
+    def report(done: float, curve: Curve) -> None:
+        nonlocal shown
+        if len(curve) != shown:
+            shown = len(curve)
+            Training.objects.filter(pk=training.pk).update(curve=curve)
+        epoch = min(int(done * chosen.epochs) + 1, chosen.epochs)
+        lease.report(f"Epoch {epoch} of {chosen.epochs}", done)
+
+    if training.partner is None:
+        _find_partner(training, lease)
+    device = check_resources(training.kind, chosen, used, training.device)
+    course = Course([dataset.folder for dataset in used], chosen, training.folder, report, device)
+    contents, scores = _fit(training, course)
+    lease.check()
+    how = {"training": training.settings, "device": device, "scores": scores}
+    if training.partner:
+        how["partner"] = training.partner.name
+    publish(training.setup, training.name, training.kind, contents, used, **how)
+
+
+def train_job(lease: Lease) -> None:
+    training = Training.objects.get(job=lease.job_id)
+    with home.lock(settings.HOME, f"training-{training.pk}"):
+        if training.decoder is None:
+            _train(training, lease)
+        shutil.rmtree(training.folder, ignore_errors=True)

@@ -1,0 +1,44 @@
+"""Storing a decoder's file that someone brings."""
+
+import shutil
+import uuid
+from pathlib import Path
+
+from django.db import transaction
+
+from backend.decoders.names import check_free
+from backend.setups import runtime
+from backend.setups.models import Decoder, Setup
+from backend.setups.preparation import ensure_preparing
+from decoder import files
+from decoder.kinds import open_foreign
+from simulation import storage
+from simulation.memory import require_memory
+
+
+def store_decoder(setup: Setup, name: str, path: Path) -> Decoder:
+    check_free(setup, name)
+    header = files.read_header(path)
+    require_memory(2 * path.stat().st_size, "This decoder")
+    ensure_preparing(setup)
+    open_foreign(path, runtime.model(setup))
+    row = Decoder(
+        setup=setup,
+        kind=header.kind,
+        name=name,
+        settings=header.settings,
+        record=header.record,
+        transfer=header.is_transfer,
+    )
+    # The copy is slow, so it gets its name only once the row is sure.
+    incoming = row.path.with_name(f".incoming-{uuid.uuid4().hex}")
+    try:
+        with storage.replacing(incoming) as draft:
+            shutil.copyfile(path, draft)
+        with transaction.atomic():
+            check_free(setup, name)
+            row.save()
+            incoming.replace(row.path)
+    finally:
+        incoming.unlink(missing_ok=True)
+    return row

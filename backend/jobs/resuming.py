@@ -1,0 +1,63 @@
+"""Starting and resuming long work, on the queue or in a command's own process."""
+
+import uuid
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from backend.commands import Progress
+from backend.jobs import queue
+from backend.jobs.lease import Lease
+from backend.jobs.models import Job, Resumable, Row, Status
+from simulation.errors import EngineError, InputError
+
+LANE = "training"
+
+
+@transaction.atomic
+def resume(row: Resumable) -> None:
+    """Queue a job that was cancelled or has failed again. It goes on from what it stored."""
+    row.refresh_from_db()
+    if row.job and row.status in (Status.CANCELLED, Status.FAILED):
+        row.job = queue.submit(row.job.kind, row.job.lane)
+        row.save(update_fields=["job"])
+
+
+class _ShownLease(Lease):
+    def __init__(self, job: Job) -> None:
+        super().__init__(job.pk, uuid.uuid4().hex)
+        self._show = Progress()
+
+    def report(self, stage: str, progress: float) -> None:
+        self._show(stage, progress)
+        super().report(stage, progress)
+
+
+def stopped(rows: QuerySet[Row], name: str, options: dict[str, Any]) -> Row:
+    """What a command's --resume means. `options` are those that only a new start may have."""
+    if options:
+        raise InputError(
+            "--resume goes on with the first run's options. Give only the name and setup."
+        )
+    if (row := rows.filter(name=name).first()) is None:
+        raise InputError(f"This setup has no {rows.model._meta.verbose_name} named {name}.")
+    return row
+
+
+def run_here(row: Resumable) -> None:
+    """Take over a row's work from the queue or from a worker. The site sees its progress."""
+    with transaction.atomic():
+        row.refresh_from_db()
+        if row.job is None or row.status == Status.DONE:
+            return
+        row.job.cancel()
+        resume(row)
+        job, lease = row.job, _ShownLease(row.job)
+        lease.claim()
+    try:
+        queue.work(lease)
+    finally:
+        job.cancel()  # which does nothing unless we were interrupted
+    if job.status != Status.DONE:
+        raise EngineError(job.error or "It was cancelled. Go on with --resume.")

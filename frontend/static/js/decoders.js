@@ -1,0 +1,49 @@
+// The page of a setup's decoders: the leaderboard, and the forms that add to it.
+
+import { isFinished, post } from "./api.js";
+import { byId, onSubmit } from "./dom.js";
+import { Leaderboard } from "./leaderboard.js";
+import { watchSetup } from "./preparation.js";
+
+const { setup, presets } = JSON.parse(byId("start").textContent);
+const board = new Leaderboard(setup);
+let decoderCount;
+
+function onSetup({ decoders, prepared, fully_prepared: full, preparation }) {
+  byId("full").hidden = full || !prepared || (preparation && !isFinished(preparation));
+  if (decoders.length !== decoderCount) board.refresh();
+  decoderCount = decoders.length;
+}
+const watch = () => watchSetup(setup, document.querySelector(".preparation"), onSetup);
+watch();
+onSubmit(byId("full"), async () => {
+  await post(`setups/${encodeURIComponent(setup)}/prepare/`, { full: true });
+  watch();
+});
+
+const training = byId("new-training");
+const numbers = [...training.querySelectorAll("[type=number]")];
+
+function showPreset() {
+  const preset = presets[training.elements.kind.value];
+  for (const input of numbers) {
+    input.value = preset[input.name] ?? "";
+    input.disabled = input.parentElement.hidden = !(input.name in preset);
+  }
+}
+training.elements.kind.onchange = showPreset;
+showPreset();
+
+onSubmit(training, async (data) => {
+  if (!data.has("datasets")) throw new Error("Tick at least one dataset.");
+  const settings = Object.fromEntries(numbers.filter((input) => !input.disabled).map((input) => [input.name, input.valueAsNumber]));
+  const fields = Object.fromEntries(["name", "kind", "device"].map((name) => [name, data.get(name)]));
+  const { id } = await post("trainings/", { ...fields, setup, settings, datasets: data.getAll("datasets") });
+  location.assign(`/trainings/${id}/`);
+});
+
+onSubmit(byId("upload-decoder"), async (data) => {
+  await post("decoders/", data);
+  byId("upload-decoder").reset();
+  board.refresh();
+});

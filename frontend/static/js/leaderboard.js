@@ -1,0 +1,53 @@
+// Every decoder of a setup, scored on the same targets.
+
+import { API, get, isFinished, post } from "./api.js";
+import { byId, element, plural, say, sleep } from "./dom.js";
+import { COLUMNS, CONTROLS, scoreCell } from "./scores.js";
+
+function cells(scores, waiting) {
+  if (!scores) return [element("td", { colSpan: COLUMNS.length + 1, className: "muted" }, waiting)];
+  return [...COLUMNS.map((column) => scoreCell(scores[column.name], column)), element("td", {}, scores.light.mean_drive.toFixed(2))];
+}
+
+function decoderRow({ id, name, kind, transfer, experiment, job, scores }) {
+  const heading = element("th", { scope: "row" }, experiment ? element("a", { href: `/experiments/${experiment}/` }, name) : name);
+  if (!name.includes(kind)) heading.append(element("small", {}, kind));
+  if (transfer) heading.append(" ", element("span", { className: "badge", title: "Trained on another cortex" }, "transfer"));
+  const waiting = job ? job.error || job.stage || job.status : "not scored yet";
+  const file = element("a", { href: `${API}decoders/${id}/file/`, download: "", ariaLabel: `Download ${name}` }, "↓ File");
+  return element("tr", {}, heading, ...cells(scores, waiting), element("td", {}, file));
+}
+
+export class Leaderboard {
+  #turn = 0;
+
+  constructor(setup) {
+    this.path = `leaderboards/${encodeURIComponent(setup)}/`;
+    const complain = (error) => say(byId("leaderboard").querySelector(".error"), error?.message);
+    byId("score").onclick = () => post(`${this.path}update/`).then(() => complain() ?? this.refresh(), complain);
+  }
+
+  /** Show it, and again for as long as a decoder is being scored. */
+  async refresh() {
+    const turn = ++this.#turn;
+    while (turn === this.#turn) {
+      const board = await get(this.path).catch(() => null);
+      if (board && !this.#show(board)) return;
+      await sleep(1000);
+    }
+  }
+
+  #show({ decoders, controls, targets, trials }) {
+    const isBusy = ({ job }) => job && !isFinished(job);
+    const unscored = decoders.filter((row) => !row.scores && !isBusy(row)).length;
+    const controlRows = Object.entries(CONTROLS).filter(([name]) => controls[name]).map(([name, label]) =>
+      element("tr", { className: "muted" }, element("th", { scope: "row" }, label), ...cells(controls[name]), element("td")));
+    byId("leaderboard").querySelector("tbody").replaceChildren(...decoders.map(decoderRow), ...controlRows);
+    byId("board-about").textContent = decoders.length
+      ? `The same ${targets} targets for all, ${trials} trials each, with 95% intervals over targets.`
+      : "This setup has no decoders yet.";
+    byId("score").hidden = !unscored;
+    byId("score").textContent = `Score ${plural(unscored, "decoder")}`;
+    return decoders.some(isBusy);
+  }
+}
