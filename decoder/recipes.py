@@ -24,7 +24,7 @@ class Recipe:
     patterns: int
     trials: int = 1  # of each pattern
     seed: int = 0
-    #: Names from `pictures.GENERATORS`, used in turn. None, if the dataset has pictures.
+    #: Names from `pictures.GENERATORS`, used in turn. Empty, if the dataset has pictures.
     generators: tuple[str, ...] = ()
     #: How many pictures `store_pictures` kept.
     pictures: int = 0

@@ -61,7 +61,7 @@ def free_bytes(device: str) -> int | None:
 
 
 def evaluate(lesson: Lesson, stream: Stream) -> dict[str, float]:
-    """The mean scores of a split. None, if it is empty."""
+    """The mean scores of a split. An empty split has none."""
     totals, count, rng = dict[str, float](), 0, np.random.default_rng(0)
     lesson.network.eval()
     with torch.no_grad():

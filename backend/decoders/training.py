@@ -46,7 +46,9 @@ def _train(training: Training, lease: Lease) -> None:
             shown = len(curve)
             Training.objects.filter(pk=training.pk).update(curve=curve)
         epoch = min(int(done * chosen.epochs) + 1, chosen.epochs)
-        lease.report(f"Epoch {epoch} of {chosen.epochs}", done)
+        losses = [point["validation_loss"] for point in curve if "validation_loss" in point]
+        so_far = f", validation loss {losses[-1]:.4g}" if losses else ""
+        lease.report(f"Epoch {epoch} of {chosen.epochs}{so_far}", done)
 
     if training.partner is None:
         _find_partner(training, lease)

@@ -99,14 +99,12 @@ def _course(
     setup: Setup, kind: str, rounds: tuple[Round, ...], epochs: int, progress: Progress
 ) -> "Course":
     from decoder.fitting import Course
-    from decoder.training import choose_device
 
     return Course(
         [dataset.folder for dataset in _calibration(setup, rounds)],
         replace(PRESETS[kind], epochs=epochs, seed=rounds[-1].number),
         setup.folder / "checkpoints" / f"{kind}-{len(rounds)}",
         lambda done, _: progress(done),
-        choose_device("auto"),
     )
 
 

@@ -29,13 +29,13 @@ export function onSubmit(form, submit) {
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     say(alert);
-    button.disabled = true;
+    button.ariaBusy = button.disabled = true;
     try {
       await submit(new FormData(form));
     } catch (error) {
       say(alert, error.message);
     } finally {
-      button.disabled = false;
+      button.ariaBusy = button.disabled = false;
     }
   });
 }

@@ -5,7 +5,7 @@ import { byId, element } from "./dom.js";
 const REASONS = {
   below_rest: { colour: "#4cc9ff", words: "is below resting activity" },
   outside_array: { colour: "#ff6bd6", words: "has no live LED over it" },
-  too_strong: { colour: "#5dff9d", words: "is above what the light can evoke" },
+  too_strong: { colour: "#0aa34f", words: "is above what the light can evoke" },
 };
 
 /** Each reason that applies, with the mask and colour of its outline on the target. */

@@ -15,7 +15,8 @@ function decoderRow({ id, name, kind, transfer, experiment, job, scores }) {
   if (transfer) heading.append(" ", element("span", { className: "badge", title: "Trained on another cortex" }, "transfer"));
   const waiting = job ? job.error || job.stage || job.status : "not scored yet";
   const file = element("a", { href: `${API}decoders/${id}/file/`, download: "", ariaLabel: `Download ${name}` }, "↓ File");
-  return element("tr", {}, heading, ...cells(scores, waiting), element("td", {}, file));
+  const record = element("a", { href: `${API}decoders/${id}/`, title: "Its datasets, settings, seed and setup" }, "Record");
+  return element("tr", {}, heading, ...cells(scores, waiting), element("td", {}, record, " · ", file));
 }
 
 export class Leaderboard {
