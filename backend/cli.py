@@ -14,6 +14,9 @@ _COMMANDS = {
     "importdataset": "Store the thesis's stimuli and activity as a dataset.",
     "train": "Train a decoder, or resume doing so.",
     "convert": "Read a file as the upload form does.",
+    "doctor": "Try the lab's Mozaik, and say what is wrong with it.",
+    "importmodel": "Store a Mozaik model as a setup.",
+    "importdatastore": "Store a Mozaik datastore as a dataset or as targets.",
     "changepassword": "Set a user's password.",
 }
 
@@ -21,7 +24,7 @@ _COMMANDS = {
 def main() -> None:
     if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
         print("usage: optoscribe COMMAND [--help]\n")
-        print("\n".join(f"  {name:<16}{purpose}" for name, purpose in _COMMANDS.items()))
+        print("\n".join(f"  {name:<17}{purpose}" for name, purpose in _COMMANDS.items()))
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "backend.settings"
     # PyTorch's idle threads spin. Keep that short, since the engine needs the same cores.

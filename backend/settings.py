@@ -36,6 +36,7 @@ INSTALLED_APPS = [
     "backend.datasets",
     "backend.decoders",
     "backend.experiments",
+    "backend.mozaik",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -14,7 +14,8 @@ from benchmarks.site import Site, optoscribe
 
 _RESERVED, _TRIALS = 100, 3
 _PATTERNS = 6300  # so that the training split has over 5,000
-_OURS = ("optimised-full", "instant-full", "optimised-starter", "instant-starter")
+_FULL = ("optimised-full", "instant-full")
+_OURS = {"small": (*_FULL, "optimised-starter", "instant-starter"), "thesis": _FULL}
 #: On `thesis`, Linear has 152 million weights and the MLP 596 million.
 _THESIS_KINDS = {"small": ("linear", "mlp", "cnn-v1", "cnn-v2"), "thesis": ("cnn-v1", "cnn-v2")}
 #: The thesis's MSE and 1 - SSIM on its validation split, at the best epoch.
@@ -86,7 +87,7 @@ def compare(site: Site, photographs: list[Path]) -> None:
         )
     decoders = {d["name"]: d for d in site.get(f"setups/{site.setup}/")["decoders"]}
     targets, rows, controls = _targets(site, photographs[-_RESERVED:]), [], {}
-    for name in (*_OURS, *(f"thesis-{kind}" for kind in kinds)):
+    for name in (*_OURS[site.setup], *(f"thesis-{kind}" for kind in kinds)):
         scores = _scores(site, targets, name, controls=not controls)
         rows.append(_score_row(name, scores, f"{_training_pairs(site, decoders[name]):,}"))
         controls = controls or scores["controls"]

@@ -21,7 +21,7 @@ def _anatomy(setup: Setup) -> np.ndarray:
     led = leds.bin_of(cortex.x_um[cells], cortex.y_um[cells]) + 1
     count, depth_um = (
         np.bincount(led, weights, leds.count**2 + 1)[1:]
-        for weights in (None, cortex.depth_um[cells])
+        for weights in (None, np.nan_to_num(cortex.depth_um[cells]))
     )
     brightest = setup.optics[cells].max(axis=0).toarray().astype(float)
     planes = np.stack([count, depth_um / np.maximum(count, 1), np.sqrt(brightest)])

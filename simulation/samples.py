@@ -78,7 +78,8 @@ def samples(engine: Engine) -> Iterator[Sample]:
         "Spots": _spots(spec.grid),
     }
     for name, shape in drawn.items():
-        yield Sample(name, (_REST_HZ + (_PEAK_HZ - _REST_HZ) * shape).astype(np.float32))
+        if np.isfinite(shape).all():  # an imported model may have no orientation map
+            yield Sample(name, (_REST_HZ + (_PEAK_HZ - _REST_HZ) * shape).astype(np.float32))
     leaves, clouds, blobs = pictures.generate(
         (pictures.dead_leaves, pictures.pink_noise, pictures.blobs), 3, spec.led_count, seed=2027
     )

@@ -20,6 +20,14 @@ from simulation.prosthesis.optics import flux_matrix
 from simulation.spec import MAPPED, SetupSpec
 
 
+def _lit_positions_um(cortex: Cortex, spec: SetupSpec) -> np.ndarray:
+    lit = [cortex.cells[name] for name in spec.opsin_populations]
+    depth_um = np.full(cortex.cell_count, np.nan)
+    for cells in lit:
+        depth_um[cells] = cortex.depth_um[cells]
+    return np.stack([cortex.x_um, cortex.y_um, depth_um])[:, : max(c.stop for c in lit)]
+
+
 @dataclass(frozen=True, eq=False)
 class Setup:
     """Immutable. A stored setup holds all its arrays, so it never depends on its seed again."""
@@ -30,18 +38,20 @@ class Setup:
     #: Photons/s/cm² per unit of pattern, shaped (cell, LED), up to the last cell with the opsin.
     optics: csr_array
     opsin_table: np.ndarray
+    #: For a setup imported from Mozaik, the bytes of a ZIP of the model's folder.
+    mozaik_model: np.ndarray | None = None
 
     @classmethod
     def build(cls, spec: SetupSpec, light: LightTable | None = None) -> Self:
         light = light or LightTable.fitted()
         require_memory(build_bytes(spec, light), "This setup")
         cortex = build_cortex(spec.sheet_um, spec.density_per_mm2, seed=spec.seed)
-        lit = [cortex.cells[name] for name in spec.opsin_populations]
-        depth_um = np.full(cortex.cell_count, np.nan)
-        for cells in lit:
-            depth_um[cells] = cortex.depth_um[cells]
-        positions_um = np.stack([cortex.x_um, cortex.y_um, depth_um])[:, : max(c.stop for c in lit)]
-        optics = flux_matrix(light, spec.leds, spec.emitter, positions_um)
+        return cls.around(cortex, spec, light)
+
+    @classmethod
+    def around(cls, cortex: Cortex, spec: SetupSpec, light: LightTable) -> Self:
+        """Put the spec's prosthesis on any cortex."""
+        optics = flux_matrix(light, spec.leds, spec.emitter, _lit_positions_um(cortex, spec))
         optics.data *= spec.max_intensity
         opsin_table = tabulate_currents(spec.trial_ms, spec.light_on_ms, spec.light_off_ms)
         return cls(spec, cortex, light, optics, opsin_table)
@@ -55,6 +65,7 @@ class Setup:
                 for name in ("data", "indices", "indptr")
             },
             "opsin_table": self.opsin_table,
+            **({} if self.mozaik_model is None else {"mozaik_model": self.mozaik_model}),
         }
 
     def save(self, folder: Path) -> None:
@@ -71,7 +82,14 @@ class Setup:
         )
         parts = (arrays["optics_data"], arrays["optics_indices"], arrays["optics_indptr"])
         optics = csr_array(parts, shape=(len(parts[2]) - 1, spec.led_count**2))
-        setup = cls(spec, Cortex.restore(description, arrays), light, optics, arrays["opsin_table"])
+        setup = cls(
+            spec,
+            Cortex.restore(description, arrays),
+            light,
+            optics,
+            arrays["opsin_table"],
+            arrays.get("mozaik_model"),
+        )
         vars(setup)["fingerprint"] = description["fingerprint"]
         return setup
 
@@ -82,6 +100,11 @@ class Setup:
         for array in self._arrays().values():
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()[:16]
+
+    @property
+    def lit_positions_um(self) -> np.ndarray:
+        """The x, y and depth of the leading cells. Those without the opsin have a depth of NaN."""
+        return _lit_positions_um(self.cortex, self.spec)
 
     @cached_property
     def cell_bins(self) -> np.ndarray:

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from backend.datasets import making
 from backend.jobs.api import ResumableSerializer, ResumableViewSet
 from backend.requests import MAX_SEED, uploaded_path, validated
 from backend.setups.models import DEFAULT_SETUP, Dataset, Setup
+from backend.targets.readers import read_numbers
 from decoder import datasets
 from decoder.imports import AXES
 from simulation.pictures import GENERATORS
@@ -60,7 +62,9 @@ class DatasetViewSet(ResumableViewSet[Dataset]):
     @action(detail=False, methods=["post"], url_path="import")
     def import_arrays(self, request: Request) -> Response:
         values = validated(ImportSerializer, request.data)
-        arrays = [uploaded_path(values[name]) for name in ("stimuli", "activity")]
+        arrays = [
+            partial(read_numbers, uploaded_path(values[name])) for name in ("stimuli", "activity")
+        ]
         dataset = making.import_dataset(
             Setup.named(values["setup"]), values["name"], member(request), arrays, values["axes"]
         )

@@ -22,7 +22,7 @@ from backend.jobs.models import Status
 from backend.setups import runtime
 from backend.setups.models import Dataset, Origin, Setup, check_name
 from backend.setups.preparation import prepare
-from backend.targets.readers import read_maps, read_numbers
+from backend.targets.readers import read_maps
 from backend.targets.uploads import pick_picture
 from decoder import imports, recipes
 from decoder.statistics import describe
@@ -36,7 +36,7 @@ MAX_PAIRS = 1_000_000
 NamedFile = tuple[Path, str]
 
 
-def _check_free(setup: Setup, name: str) -> None:
+def check_free(setup: Setup, name: str) -> None:
     check_name(name, "dataset")
     if name.lower().startswith("calibration-"):
         raise InputError("Names that start with calibration- are kept for a setup's preparation.")
@@ -47,7 +47,7 @@ def _check_free(setup: Setup, name: str) -> None:
 @contextmanager
 def _draft(setup: Setup, name: str) -> Iterator[Path]:
     """A folder for a new dataset's files. It vanishes unless `_keep` takes it."""
-    _check_free(setup, name)
+    check_free(setup, name)
     setup.folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".incoming-", dir=setup.folder) as temporary:
         (folder := Path(temporary, "dataset")).mkdir()
@@ -56,7 +56,7 @@ def _draft(setup: Setup, name: str) -> Iterator[Path]:
 
 @transaction.atomic
 def _keep(draft: Path, dataset: Dataset) -> Dataset:
-    _check_free(dataset.setup, dataset.name)
+    check_free(dataset.setup, dataset.name)
     if dataset.recipe:
         dataset.job = queue.submit("dataset", resuming.LANE)
     dataset.save()
@@ -112,15 +112,15 @@ def import_dataset(
     setup: Setup,
     name: str,
     owner: User | None,
-    arrays: Sequence[Path],
-    axes: str,
+    arrays: Sequence[imports.Source],
+    axes: str = imports.AXES[0],
     progress: Callable[[float], None] = lambda _: None,
+    notes: Sequence[str] = (),
 ) -> Dataset:
     """`arrays` are the stimuli and the activity."""
-    stimuli, activity = (partial(read_numbers, path) for path in arrays)
     with _draft(setup, name) as draft:
-        pairs, notes = imports.import_pairs(draft, stimuli, activity, axes, progress)
-        fields = {"pairs": pairs, "origin": Origin.IMPORTED, "notes": notes}
+        pairs, done = imports.import_pairs(draft, arrays[0], arrays[1], axes, progress)
+        fields = {"pairs": pairs, "origin": Origin.IMPORTED, "notes": [*notes, *done]}
         return _keep(draft, Dataset(setup=setup, name=name, owner=owner, **fields))
 
 

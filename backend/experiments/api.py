@@ -9,8 +9,8 @@ from rest_framework.response import Response
 
 from backend import responses
 from backend.accounts.authentication import member, require_control
-from backend.experiments import serializers
-from backend.experiments.arrays import ARRAYS, gallery_panels
+from backend.experiments import confirmation, serializers
+from backend.experiments.arrays import ARRAYS, gallery_panels, mozaik_images
 from backend.experiments.limits import unpack
 from backend.experiments.models import Experiment, Pattern, Recording
 from backend.experiments.patterns import patterns_for
@@ -19,6 +19,8 @@ from backend.experiments.submission import find_targets, submit_experiment
 from backend.requests import validated
 from backend.setups import runtime
 from backend.setups.preparation import ensure_preparing
+
+_LOG_BYTES = 30_000
 
 
 def _pattern_fields(pattern: Pattern) -> dict[str, Any]:
@@ -82,9 +84,44 @@ class ExperimentViewSet(
 
     def create(self, request: Request) -> Response:
         values = validated(serializers.NewExperimentSerializer, request.data)
-        experiment = submit_experiment(member(request), **values)
+        return self._created(submit_experiment(member(request), **values))
+
+    def _created(self, experiment: Experiment) -> Response:
         return Response(
             self.get_serializer(self.get_queryset().get(pk=experiment.pk)).data, status=201
+        )
+
+    def _to_confirm(self, given: Any) -> tuple[Experiment, int]:
+        experiment, values = self.get_object(), validated(serializers.ConfirmationSerializer, given)
+        return experiment, values.get("trials", experiment.trials)
+
+    @action(detail=True)
+    def estimate(self, request: Request, pk: str) -> Response:
+        return Response(confirmation.estimate(*self._to_confirm(request.query_params)))
+
+    @action(detail=True, methods=["post"])
+    def confirm(self, request: Request, pk: str) -> Response:
+        experiment, trials = self._to_confirm(request.data)
+        return self._created(confirmation.confirm(experiment, member(request), trials))
+
+    @action(detail=True)
+    def comparison(self, request: Request, pk: str) -> Response:
+        index = validated(serializers.WhichTrialSerializer, request.query_params)["target_index"]
+        return Response(confirmation.comparison(self.get_object(), index))
+
+    @action(detail=True)
+    def log(self, request: Request, pk: str) -> Response:
+        if not (path := self.get_object().log_path).exists():
+            return Response({"text": ""})
+        with path.open("rb") as file:
+            file.seek(max(path.stat().st_size - _LOG_BYTES, 0))
+            return Response({"text": file.read().decode(errors="replace")})
+
+    @action(detail=True, url_path="mozaik-images")
+    def mozaik_images(self, request: Request, pk: str) -> HttpResponse:
+        experiment = self.get_object()
+        return responses.download(
+            mozaik_images(experiment), f"experiment-{experiment.pk}-mozaik.zip"
         )
 
     @action(detail=True, methods=["post"])

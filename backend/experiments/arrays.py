@@ -5,7 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from backend import responses
+from backend.errors import NotReadyError
 from backend.experiments.models import DECODED, Experiment, Recording
+from backend.setups import runtime
 
 
 def _targets_hz(experiment: Experiment) -> np.ndarray:
@@ -34,6 +36,14 @@ ARRAYS: dict[str, Callable[[Experiment], np.ndarray]] = {
     "patterns": _patterns,
     "rates_hz": _rates_hz,
 }
+
+
+def mozaik_images(experiment: Experiment) -> bytes:
+    from simulation.mozaik.images import image_archive
+
+    if np.isnan(patterns := _patterns(experiment)).any():
+        raise NotReadyError("The experiment's patterns are not decoded yet.")
+    return image_archive(runtime.model(experiment.setup), list(patterns))
 
 
 def gallery_panels(experiment: Experiment) -> list[np.ndarray]:

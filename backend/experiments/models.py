@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from django.conf import settings
 from django.db import models
 
@@ -45,12 +47,19 @@ class Experiment(models.Model):
     #: Whether to simulate the controls that depend on the target.
     controls = models.BooleanField()
     scores = models.JSONField(null=True)
+    #: The experiment whose patterns it checks again.
+    confirms = models.ForeignKey("self", models.PROTECT, null=True, related_name="confirmations")
     on_leaderboard = models.BooleanField(default=False)
     job = models.OneToOneField(Job, models.PROTECT)
     created = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def log_path(self) -> Path:
+        """Where its engine's output goes, if the engine keeps any."""
+        return Path(settings.HOME, "experiments", str(self.pk), "engine.log")
 
 
 class Entry(models.Model):

@@ -49,6 +49,10 @@ class NewPatternSerializer(serializers.Serializer[Any]):
     limits = LimitsSerializer(default=dict)
 
 
+class ConfirmationSerializer(serializers.Serializer[Any]):
+    trials = serializers.IntegerField(required=False, min_value=1, max_value=MAX_TRIALS)
+
+
 class WhichTrialSerializer(serializers.Serializer[Any]):
     target_index = serializers.IntegerField(default=0, min_value=0, max_value=MAX_TARGETS)
     trial = serializers.IntegerField(default=0, min_value=0, max_value=MAX_TRIALS)
@@ -75,16 +79,8 @@ class ExperimentSerializer(serializers.ModelSerializer[Experiment]):
         model = Experiment
         fields = (
             *("id", "title", "owner", "created", "setup", "targets", "decoder", "decoder_id"),
-            *(
-                "decoder_name",
-                "transfer",
-                "limits",
-                "engine",
-                "trials",
-                "seed",
-                "controls",
-                "scores",
-            ),
+            *("decoder_name", "transfer", "limits", "confirms"),
+            *("engine", "trials", "seed", "controls", "scores"),
         )
 
     def to_representation(self, instance: Experiment) -> dict[str, Any]:

@@ -42,6 +42,7 @@ def submit_experiment(
     title: str = "",
     limits: Stored | None = None,
     on_leaderboard: bool = False,
+    confirms: Experiment | None = None,
 ) -> Experiment:
     """Queue it. If its setup or decoder is not ready, it waits for them."""
     if len(targets) * trials > MAX_TOTAL_TRIALS:
@@ -64,6 +65,7 @@ def submit_experiment(
             decoder=stored,
             limits=limits or {},
             on_leaderboard=on_leaderboard,
+            confirms=confirms,
             engine=engine,
             trials=trials,
             seed=secrets.randbits(31) if seed is None else seed,

@@ -127,7 +127,7 @@ class _Verification:
             for b in left
             for number in b.numbers
         )
-        engine = runtime.engine(self.setup, experiment.engine)
+        engine = runtime.engine(self.setup, experiment.engine).logging_to(experiment.log_path)
         with closing(engine.run(trials, check=self.lease.check)) as results:
             for batch in left:
                 maps = []

@@ -21,6 +21,7 @@ HANDLERS = {
     "prepare-full": "backend.setups.preparation.prepare_full_job",
     "dataset": "backend.datasets.making.generate_job",
     "train": "backend.decoders.training.train_job",
+    "doctor": "backend.mozaik.checkup.checkup_job",
     "verify": "backend.experiments.verification.verify_job",
 }
 _MOST_CRASHES = 3

@@ -57,7 +57,7 @@ class SetupSerializer(serializers.ModelSerializer[Setup]):
     class Meta:
         model = Setup
         fields = (
-            *("name", "settings", "has_own_light", "fingerprint", "has_samples"),
+            *("name", "settings", "has_own_light", "mozaik_model", "fingerprint", "has_samples"),
             *(
                 "prepared",
                 "fully_prepared",

@@ -1,15 +1,17 @@
 """Setups of the user's own."""
 
+import tempfile
 import zipfile
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from django.conf import settings
 from django.db import transaction
 
 from backend.setups.models import Setup, check_name
-from simulation import storage
+from simulation import setups, storage
 from simulation.cortex.lsv1m import LAYER_23_DEPTH_UM
 from simulation.errors import InputError
 from simulation.memory import build_bytes, require_memory
@@ -37,20 +39,43 @@ def read_light_table(path: Path) -> LightTable:
     return light
 
 
+def check_free(name: str) -> None:
+    check_name(name, "setup")
+    if name in PRESETS or Setup.objects.filter(name=name).exists():
+        raise InputError(
+            f"A setup named {name} exists already. Setups never change, so choose another name."
+        )
+
+
 def create_setup(name: str, values: dict[str, Any], light_table: Path | None = None) -> Setup:
     """Store a setup, unbuilt. `values` are changes to the settings of `small`."""
-    check_name(name, "setup")
+    check_free(name)
     spec = SetupSpec.from_dict(values)
     light = read_light_table(light_table) if light_table else None
     require_memory(build_bytes(spec, light or LightTable.fitted()), "This setup")
     with transaction.atomic():
-        if name in PRESETS or Setup.objects.filter(name=name).exists():
-            raise InputError(
-                f"A setup named {name} exists already. Setups never change, so choose another name."
-            )
+        check_free(name)
         setup = Setup.objects.create(
             name=name, settings=asdict(spec), has_own_light=light is not None
         )
         if light:
             storage.save_arrays(setup.light_path, vars(light))
+    return setup
+
+
+def store_imported(name: str, model: setups.Setup, folder_name: str) -> Setup:
+    """Store a setup that was built from a Mozaik model."""
+    with tempfile.TemporaryDirectory(prefix=".incoming-", dir=settings.HOME) as temporary:
+        model.save(draft := Path(temporary, "model"))
+        with transaction.atomic():
+            check_free(name)
+            setup = Setup.objects.create(
+                name=name,
+                settings=asdict(model.spec),
+                has_own_light=True,
+                fingerprint=model.fingerprint,
+                mozaik_model=folder_name[:200],
+            )
+            setup.folder.mkdir(parents=True, exist_ok=True)
+            draft.rename(setup.model_folder)
     return setup

@@ -30,6 +30,8 @@ class Setup(models.Model):
     name = models.SlugField(unique=True)
     settings = models.JSONField()
     has_own_light = models.BooleanField(default=False)
+    #: The name of the folder that it was imported from, if it is a Mozaik model.
+    mozaik_model = models.CharField(max_length=200, blank=True)
     #: Empty until the cortex is built.
     fingerprint = models.CharField(max_length=16, blank=True)
     #: Whether the controls' trials and the mean map have been simulated.

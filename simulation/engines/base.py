@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable
+from pathlib import Path
 
 import numpy as np
 
@@ -20,6 +21,10 @@ class Engine(ABC):
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
+
+    def logging_to(self, path: Path) -> "Engine":
+        """This engine, adding whatever its simulator prints to a file, if it keeps a log."""
+        return self
 
     @abstractmethod
     def run(

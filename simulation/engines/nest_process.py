@@ -17,37 +17,13 @@ from typing import Any
 import numpy as np
 
 from simulation import storage
-from simulation.cortex.model import STEP_MS, STEPS_PER_MS, Adex, Cortex, NoisyLif
+from simulation.cortex.model import STEP_MS, STEPS_PER_MS, Cortex, NoisyLif
+from simulation.engines import nest_terms
 from simulation.engines.network import WARM_UP_MS, start_potentials_mv
 
 _STRETCH_MS = 50  # NEST holds the GIL while it runs, and we must notice being abandoned
 _CONNECT_CHUNK = 2_000_000
 _DEVICE_DELAY_MS = 0.5  # a shorter one would slow NEST, which synchronises at its shortest delay
-
-
-def _neuron(neuron: Adex | NoisyLif) -> tuple[str, dict[str, float]]:
-    shared = {
-        "C_m": neuron.capacitance_pf,
-        "E_L": neuron.rest_mv,
-        "V_th": neuron.threshold_mv,
-        "V_reset": neuron.reset_mv,
-        "t_ref": neuron.refractory_ms,
-    }
-    if isinstance(neuron, NoisyLif):
-        own = {"tau_m": neuron.capacitance_pf / neuron.leak_ns, "I_e": neuron.bias_pa}
-        return "iaf_psc_delta", shared | own
-    return "aeif_cond_exp", shared | {
-        "g_L": neuron.leak_ns,
-        "Delta_T": neuron.slope_mv,
-        "V_peak": neuron.peak_mv,
-        "a": neuron.adaptation_ns,
-        "b": neuron.adaptation_jump_pa,
-        "tau_w": neuron.adaptation_tau_ms,
-        "tau_syn_ex": neuron.excitatory_tau_ms,
-        "tau_syn_in": neuron.inhibitory_tau_ms,
-        "E_ex": neuron.excitatory_reversal_mv,
-        "E_in": neuron.inhibitory_reversal_mv,
-    }
 
 
 class _Network:
@@ -58,10 +34,8 @@ class _Network:
         nest.set(resolution=STEP_MS, local_num_threads=threads, rng_seed=seed % (2**31 - 1) + 1)
         groups = []
         for population in cortex.populations:
-            model, parameters = _neuron(population.neuron)
-            groups.append(
-                nest.Create(model, population.count, {k: float(v) for k, v in parameters.items()})
-            )
+            model, parameters = nest_terms.neuron(population.neuron)
+            groups.append(nest.Create(model, population.count, parameters))
         self.cells = sum(groups[1:], groups[0])
         self.cells.V_m = start_potentials_mv(cortex, np.random.default_rng(seed)).tolist()
         for population, group in zip(cortex.populations, groups, strict=True):
@@ -79,17 +53,8 @@ class _Network:
 
     def _connect(self, index: int) -> None:
         projection, name = self.cortex.projections[index], f"projection_{index}"
-        depression = {
-            "U": projection.release,
-            "tau_rec": float(projection.recovery_ms),
-            "tau_psc": projection.inactivation_ms,
-            "tau_fac": 0.0,
-        }
-        self.nest.CopyModel("tsodyks_synapse", name, depression)
-        synapses, sign = (
-            self.cortex.synapses(index),
-            -1 if projection.receptor == "inhibitory" else 1,
-        )
+        self.nest.CopyModel("tsodyks_synapse", name, nest_terms.depression(projection))
+        synapses = nest_terms.synapses(self.cortex, index)
         first_source, first_target = (
             self.cortex.cells[p].start + 1 for p in (projection.source, projection.target)
         )
@@ -103,7 +68,7 @@ class _Network:
                 "one_to_one",
                 {
                     "synapse_model": name,
-                    "weight": sign * weight_ns.astype(float),
+                    "weight": weight_ns,
                     "delay": steps * STEP_MS,
                 },
             )

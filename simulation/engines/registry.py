@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from simulation.errors import InputError
+from simulation.mozaik import installation
 
 if TYPE_CHECKING:
     from simulation.engines.base import Engine
@@ -24,6 +25,8 @@ class EngineKind:
     slow: bool = False
     #: Why this machine cannot run it, or "".
     obstacle: Callable[[], str] = str
+    #: Whether pages should offer it, given no obstacle.
+    proven: Callable[[], bool] = lambda: True
 
     def create(self, setup: "Setup") -> "Engine":
         engine: Engine = pkgutil.resolve_name(self.path)(setup)
@@ -56,11 +59,18 @@ ENGINES = {
         slow=True,
         obstacle=_nest_obstacle,
     ),
+    "mozaik": EngineKind(
+        "simulation.mozaik.engine:MozaikEngine",
+        "The same cortex in the lab's own Mozaik",
+        slow=True,
+        obstacle=installation.obstacle,
+        proven=installation.is_known_to_work,
+    ),
 }
 
 
 def available_engines() -> dict[str, EngineKind]:
-    return {name: kind for name, kind in ENGINES.items() if not kind.obstacle()}
+    return {name: kind for name, kind in ENGINES.items() if not kind.obstacle() and kind.proven()}
 
 
 def find_engine(name: str) -> EngineKind:

@@ -12,7 +12,7 @@ from simulation.maps import Grid
 from simulation.prosthesis.light import EMITTER_UM, SOURCE_FLUX, LightTable
 from simulation.spec import Emitter
 
-_DEPTH_STEP_UM = 10.0
+DEPTH_STEP_UM = 10.0
 _LEFT_OUT = 0.01  # of the light along one half-axis
 
 
@@ -52,7 +52,7 @@ def _rows(
 def _spread(light: LightTable, leds: Grid, per_led: int, positions_um: np.ndarray) -> csr_array:
     emitters = Grid(leds.count * per_led, leds.pitch_um / per_led)
     rows, columns = emitters.locate(positions_um[0], positions_um[1])
-    depths_um = np.rint(positions_um[2] / _DEPTH_STEP_UM) * _DEPTH_STEP_UM
+    depths_um = np.rint(positions_um[2] / DEPTH_STEP_UM) * DEPTH_STEP_UM
     groups, parts = [], []
     for depth_um in np.unique(depths_um[~np.isnan(depths_um)]):
         cells = np.flatnonzero(depths_um == depth_um)
@@ -64,6 +64,21 @@ def _spread(light: LightTable, leds: Grid, per_led: int, positions_um: np.ndarra
     return csr_array((values, (owners, indices)), shape=(len(rows), leds.count**2))
 
 
+def emitters_per_led(leds: Grid, emitter: Emitter) -> int:
+    """Along one side."""
+    return max(1, round(leds.pitch_um / EMITTER_UM)) if emitter == "tile" else 1
+
+
+def tile_gain(light: LightTable, leds: Grid, positions_um: np.ndarray) -> float:
+    """What dims a tile's emitters, so that the median cell gets as much light as from points."""
+    under = (leds.bin_of(positions_um[0], positions_um[1]) >= 0) & ~np.isnan(positions_um[2])
+    point, tile = (
+        np.median(_spread(light, leds, per_led, positions_um).sum(axis=1)[under])
+        for per_led in (1, emitters_per_led(leds, "tile"))
+    )
+    return float(point / tile)
+
+
 def flux_matrix(
     light: LightTable, leds: Grid, emitter: Emitter, positions_um: np.ndarray
 ) -> csr_array:
@@ -71,11 +86,8 @@ def flux_matrix(
 
     `positions_um` is (x, y, depth) by cell. A cell whose depth is NaN gets no light.
     """
-    matrix = _spread(light, leds, 1, positions_um)
+    matrix = _spread(light, leds, emitters_per_led(leds, emitter), positions_um)
     if emitter == "tile":
-        under = (leds.bin_of(positions_um[0], positions_um[1]) >= 0) & ~np.isnan(positions_um[2])
-        wanted = np.median(matrix.sum(axis=1)[under])
-        matrix = _spread(light, leds, max(1, round(leds.pitch_um / EMITTER_UM)), positions_um)
-        matrix.data *= wanted / np.median(matrix.sum(axis=1)[under])
+        matrix.data *= tile_gain(light, leds, positions_um)
     matrix.data *= SOURCE_FLUX
     return matrix

@@ -19,8 +19,8 @@ export class ExperimentView {
   #frame = 0;
 
   /** `onLoad` gets the experiment's state once it is known. */
-  constructor(id, { panels, spikes, start }, onLoad) {
-    Object.assign(this, { id, panels, spikes, start, onLoad });
+  constructor(id, { panels, spikes, confirmation, start }, onLoad) {
+    Object.assign(this, { id, panels, spikes, confirmation, start, onLoad });
     byId("mean").checked = false;
     byId("cancel").onclick = () => post(`experiments/${id}/cancel/`).catch(complain);
     byId("shown-target").onchange = (event) => this.#watch(event.target.selectedIndex);
@@ -40,6 +40,7 @@ export class ExperimentView {
     cancelAnimationFrame(this.#frame);
     for (const id of OWN_PARTS) byId(id).hidden = true;
     this.spikes.hide();
+    this.confirmation.hide();
   }
 
   #watch(index) {
@@ -107,12 +108,14 @@ export class ExperimentView {
     showJob(state, start.administrator || start.user === state.owner);
     if (state.error) complain(state.error);
     this.#drawMaps(trial, control);
+    this.confirmation.show(state, shown.index);
     this.#drawScores(control ? this.#condition : "decoded");
 
     byId("trial-picker").hidden = shown.trials.length < 2;
     Object.assign(byId("trial"), { max: shown.trials.length, value: trial + 1 });
     showDownloads({
       Pattern: shown.pattern && `${API}patterns/${shown.pattern.id}/array/`,
+      "For Mozaik": shown.pattern && `${API}experiments/${state.id}/mozaik-images/`,
       "All arrays": state.scores && state.arrays.all,
       "Spikes (NWB)": trial >= 0 && `${API}experiments/${state.id}/nwb/?target_index=${shown.index}`,
     });

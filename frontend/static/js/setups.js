@@ -7,7 +7,7 @@ import { watchSetup } from "./preparation.js";
 function facts({ settings: s, ...setup }) {
   const pairs = setup.datasets.reduce((sum, dataset) => sum + dataset.pairs, 0);
   return {
-    Cortex: `${s.sheet_um / 1000} mm, ${s.density_per_mm2} cells/mm², seed ${s.seed}`,
+    Cortex: `${s.sheet_um / 1000} mm, ${s.density_per_mm2} cells/mm², ${setup.mozaik_model ? `the Mozaik model ${setup.mozaik_model}` : `seed ${s.seed}`}`,
     LEDs: `${s.led_count} × ${s.led_count} at ${s.led_pitch_um} µm, ${s.emitter} emitters`,
     Light: `intensity ${s.max_intensity} on ${s.opsin_populations.join(" and ")}${setup.has_own_light ? ", own table" : ""}`,
     Trial: `${s.blank_ms} + ${s.trial_ms} ms, lit from ${s.light_on_ms} to ${s.light_off_ms}`,

@@ -1,6 +1,7 @@
 // The workbench: its controls, and which of a preview and an experiment is on the stage.
 
 import { post } from "./api.js";
+import { Confirmation } from "./confirmation.js";
 import { DecoderPicker } from "./decoder-picker.js";
 import { byId } from "./dom.js";
 import { ExperimentView } from "./experiment.js";
@@ -50,7 +51,7 @@ function showExperiment(id) {
     decoders.value = state.decoder_name ?? state.decoder;
     limits.value = state.limits;
     fields.trials.value = state.trials;
-    if (fields.engine.querySelector(`[value="${state.engine}"]`)) fields.engine.value = state.engine;
+    if (fields.engine.querySelector(`[value="${state.engine}"]`) && !state.confirms) fields.engine.value = state.engine;
     updateVerify();
   });
 }
@@ -60,7 +61,7 @@ async function onSetup(setup) {
   canPredict = Boolean(setup.default_decoders.optimised);
   if (!parts) {
     const panels = new Panels(setup.settings);
-    parts = { panels, spikes: new Spikes(panels), start };
+    parts = { panels, spikes: new Spikes(panels), confirmation: new Confirmation(panels), start };
     limits = new LimitsForm(panels, preview);
     const asked = new URLSearchParams(location.search).get("decoder");
     if (setup.decoders.some(({ name }) => name === asked)) decoders.value = asked;

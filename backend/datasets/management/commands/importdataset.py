@@ -7,6 +7,7 @@ from django.core.management import CommandParser
 from backend.commands import Progress, StoreCommand
 from backend.datasets.making import import_dataset
 from backend.setups.models import DEFAULT_SETUP, Setup
+from backend.targets.readers import read_numbers
 from decoder.imports import AXES
 
 
@@ -27,7 +28,7 @@ class Command(StoreCommand):
             Setup.named(options["setup"]),
             options["name"],
             None,
-            [options["stimuli"], options["activity"]],
+            [partial(read_numbers, options[name]) for name in ("stimuli", "activity")],
             options["axes"],
             partial(Progress(), "Importing"),
         )

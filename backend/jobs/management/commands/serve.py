@@ -11,6 +11,7 @@ from django.core.management import CommandError, CommandParser
 from backend.accounts.views import invite_first_administrator
 from backend.commands import StoreCommand
 from backend.jobs.supervisor import Supervisor
+from backend.mozaik.checkup import queue_checkup
 from backend.setups import runtime
 from backend.setups.models import DEFAULT_SETUP, Setup
 from backend.setups.preparation import ensure_preparing
@@ -62,6 +63,7 @@ class Command(StoreCommand):
         settings.ALLOWED_HOSTS += names
         site = f"http://{names[0]}:{listener.getsockname()[1]}"
         ensure_preparing(Setup.named(options["setup"]))
+        queue_checkup()
 
         config = uvicorn.Config(
             "backend.asgi:application",

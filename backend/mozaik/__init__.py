@@ -1,0 +1,1 @@
+"""Confirming experiments in Mozaik, and importing its models and datastores."""
