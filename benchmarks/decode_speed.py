@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from benchmarks.site import Site, npy
 from simulation.engines.native import NativeEngine
 
 _TARGETS = 21
-_DECODERS = ("thesis-cnn-v2", "instant-full", "optimised-full", "optimised-starter")
+_PEER = "thesis-cnn-v2"
 
 
 def _median_ms(decode: Callable[[Any], object], targets: Any) -> float:
@@ -24,7 +24,7 @@ def _median_ms(decode: Callable[[Any], object], targets: Any) -> float:
     return 1000 * statistics.median(seconds)
 
 
-def measure(site: Site, photographs: list[Path]) -> None:
+def measure(site: Site, photographs: list[Path], decoders: Sequence[str]) -> None:
     """The API's time includes storing the pattern, and the client's reading of the answer."""
     setup = site.open_setup()
     shown = photograph_patterns(photographs[:_TARGETS], setup.spec.leds)
@@ -40,9 +40,9 @@ def measure(site: Site, photographs: list[Path]) -> None:
             _median_ms(site.open_decoder(name).decode, targets_hz),
             _median_ms(partial(request, name), ids),
         )
-        for name in _DECODERS
+        for name in (_PEER, *decoders)
     }
-    peer_ms = times[_DECODERS[0]][0]
+    peer_ms = times[_PEER][0]
     print_table(
         [f"One target, `{site.setup}`", "Python, ms", "Over the thesis's CNN", "API, ms"],
         [

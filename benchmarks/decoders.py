@@ -14,8 +14,8 @@ from benchmarks.site import Site, optoscribe
 
 _RESERVED, _TRIALS = 100, 3
 _PATTERNS = 6300  # so that the training split has over 5,000
-_FULL = ("optimised-full", "instant-full")
-_OURS = {"small": (*_FULL, "optimised-starter", "instant-starter"), "thesis": _FULL}
+_STARTERS = ("optimised-starter", "instant-starter")
+_OURS = {"small": ("optimised-full", "instant-full", *_STARTERS), "thesis": _STARTERS}
 #: On `thesis`, Linear has 152 million weights and the MLP 596 million.
 _THESIS_KINDS = {"small": ("linear", "mlp", "cnn-v1", "cnn-v2"), "thesis": ("cnn-v1", "cnn-v2")}
 #: The thesis's MSE and 1 - SSIM on its validation split, at the best epoch.
@@ -115,13 +115,13 @@ def main() -> None:
         if setup == "tile":
             with Site(home, "small") as site:
                 site.api.post("setups/", json={"name": setup, "settings": {"emitter": "tile"}})
-        optoscribe(home, "prepare", "--setup", setup, "--full")
+        optoscribe(home, "prepare", "--setup", setup, *([] if setup == "thesis" else ["--full"]))
         with Site(home, setup) as site:
             if setup == "tile":
                 averaged_targets.compare(site, photographs[-_RESERVED:])
             else:
                 compare(site, photographs)
-                decode_speed.measure(site, photographs[-_RESERVED:])
+                decode_speed.measure(site, photographs[-_RESERVED:], _OURS[setup])
 
 
 if __name__ == "__main__":

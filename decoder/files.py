@@ -13,6 +13,7 @@ from simulation.errors import InputError
 
 #: Stands for the fingerprint, in a decoder trained on pairs that have no setup behind them.
 NO_SETUP = ""
+_MOST_CHARACTERS = 100_000
 
 
 class Contents(NamedTuple):
@@ -44,8 +45,11 @@ def write(path: Path, kind: str, setup: str, contents: Contents, record: dict[st
 
 
 def _object(text: str) -> dict[str, Any]:
+    """It is shown with every setup, so it must be short, and fit to send as JSON again."""
+    if len(text) > _MOST_CHARACTERS:
+        raise ValueError("too long")
     value = dict(json.loads(text))
-    json.dumps(value, allow_nan=False)
+    json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
     return value
 
 

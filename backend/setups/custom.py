@@ -1,5 +1,6 @@
 """Setups of the user's own."""
 
+import shutil
 import tempfile
 import zipfile
 from dataclasses import asdict
@@ -76,6 +77,7 @@ def store_imported(name: str, model: setups.Setup, folder_name: str) -> Setup:
                 fingerprint=model.fingerprint,
                 mozaik_model=folder_name[:200],
             )
-            setup.folder.mkdir(parents=True, exist_ok=True)
+            shutil.rmtree(setup.folder, ignore_errors=True)  # a killed import may have left it
+            setup.folder.mkdir(parents=True)
             draft.rename(setup.model_folder)
     return setup

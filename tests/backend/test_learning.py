@@ -132,6 +132,7 @@ def test_a_decoder_that_does_not_fit_is_refused(site, tmp_path):
         (changed(kind="mlp"), "do not fit"),
         (changed(traits=np.nan * weights["traits"]), "damaged"),
         (changed(settings={"steps": 10**9}), "steps"),
+        (changed(settings={"steps": 40, "note": "\ud800"}), "not a complete"),
         (changed()[:-10], "not a complete"),
         (save(load(changed())), "not a complete"),
     ]:

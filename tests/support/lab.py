@@ -71,7 +71,7 @@ def write_model(folder):
         "sheets": {
             "exc": _sheet("V1_Exc_L2/3", 1000.0),
             "inh": _sheet("V1_Inh_L2/3", 250.0),
-            "up": _projection("excitatory", 0.0004),
+            "up": _projection("excitatory", 0.004),
             "down": _projection("inhibitory", 0.0003),
         },
     }

@@ -8,7 +8,7 @@ const MASKS = { dead_leds: "pattern", region: "target" }; // and the map that ea
 function parse(text, what) {
   const items = text.split(";").filter((item) => item.trim());
   const boxes = items.map((item) => item.trim().split(/[\s,]+/).map(Number));
-  if (boxes.flat().some((value) => !Number.isInteger(value))) {
+  if (boxes.flat().some((value) => !Number.isInteger(value) || value < 0)) {
     throw new Error(`Write ${what} as "row, column" or "top, left, bottom, right", with semicolons between them.`);
   }
   return boxes;
@@ -26,6 +26,11 @@ export class LimitsForm {
     this.panels = panels;
     this.onChange = onChange;
     byId("limits").addEventListener("change", onChange);
+    byId("limits").addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || event.target.tagName !== "INPUT") return;
+      event.preventDefault(); // which would start a verification
+      onChange();
+    });
     byId("limits").addEventListener("toggle", () => this.#startMarking());
     for (const name in MASKS) {
       const button = byId(`mark-${name}`);
