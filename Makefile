@@ -1,16 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint dev
 
 run: .venv/.installed
 	@exec $(BIN)/python manage.py serve $(if $(PORT),--port $(PORT))
 
-test: .venv/.installed-dev
+dev: .venv/.installed-dev
+
+test: dev
 	$(BIN)/python -m pytest
 
 # mypy imports the settings, which must not touch the user's own data.
-lint: .venv/.installed-dev
+lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	OPTOSCRIBE_HOME=.venv/lint-home $(BIN)/mypy

@@ -16,7 +16,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from backend.accounts.authentication import may_connect
+from backend.accounts.authentication import user_of
 from backend.experiments.stream import ExperimentConsumer
 
 
@@ -33,8 +33,16 @@ class _FreshFiles(StaticFiles):
 _django: Any = get_asgi_application()
 _refuse: Any = WebSocketClose()
 _site = RequestBodyLimitMiddleware(_django, settings.MAX_UPLOAD_BYTES)
-_large_site = RequestBodyLimitMiddleware(_django, settings.MAX_LARGE_UPLOAD_BYTES)
-_LARGE_UPLOADS = ("/api/v1/datasets/", "/api/v1/datasets/import/", "/api/v1/decoders/")
+#: The routes that take more from a member.
+_LARGE_UPLOADS = {
+    f"/api/v1/{route}/": RequestBodyLimitMiddleware(_django, most)
+    for most, routes in (
+        (settings.MAX_TARGET_UPLOAD_BYTES, ("targets", "targets/preview")),
+        (settings.MAX_LARGE_UPLOAD_BYTES, ("datasets", "datasets/import", "decoders")),
+        (settings.MAX_LARGE_UPLOAD_BYTES, ("experiments/import",)),
+    )
+    for route in routes
+}
 
 
 async def _limited_site(scope: Scope, receive: Receive, send: Send) -> None:
@@ -43,18 +51,20 @@ async def _limited_site(scope: Scope, receive: Receive, send: Send) -> None:
 
     async def vet(with_user: dict[str, Any], *_: Any) -> None:
         nonlocal chosen
-        if await database_sync_to_async(may_connect)(with_user):
-            chosen = _large_site
+        if await database_sync_to_async(user_of)(with_user):
+            chosen = _LARGE_UPLOADS[scope["path"]]
 
     if scope.get("method") == "POST" and scope["path"] in _LARGE_UPLOADS:
         await AuthMiddlewareStack(vet)(scope, receive, send)
     await chosen(scope, receive, send)
 
 
+_swagger = files("drf_spectacular_sidecar") / "static/drf_spectacular_sidecar/swagger-ui-dist"
 _plotly = _FreshFiles(directory=str(files("plotly") / "package_data"))
 _http = Router(
     [
         Mount("/static/plotly", _plotly),
+        Mount("/static/swagger", _FreshFiles(directory=str(_swagger))),
         Mount("/static", _FreshFiles(directory=settings.FRONTEND / "static")),
     ],
     redirect_slashes=False,

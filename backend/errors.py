@@ -4,13 +4,20 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import TooManyFilesSent
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.defaults import page_not_found
 from rest_framework.response import Response
 
+from backend.targets.choices import QuestionError
 from simulation.errors import InputError
 
 
-class NotReadyError(InputError):
-    """The request is sound, but what it needs is still being prepared."""
+class ConflictError(InputError):
+    """The request is sound, but cannot be met as things stand."""
+
+
+class NotReadyError(ConflictError):
+    """What it needs is still being prepared."""
 
 
 def handle_api_error(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -22,7 +29,13 @@ def handle_api_error(error: Exception, context: dict[str, Any]) -> Response | No
             "one .npy stack, or give their folder to the `dataset` command."
         )
     if isinstance(error, InputError):
-        return Response(
-            {"detail": str(error)}, status=409 if isinstance(error, NotReadyError) else 400
-        )
+        options = {"options": error.options} if isinstance(error, QuestionError) else {}
+        status = 409 if isinstance(error, ConflictError) else 400
+        return Response({"detail": str(error), **options}, status=status)
     return exception_handler(error, context)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": "There is nothing at this address."}, status=404)
+    return page_not_found(request, exception)

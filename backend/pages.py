@@ -1,6 +1,7 @@
 """The pages. Their scripts do everything through the API."""
 
-from django.core.paginator import Paginator
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -9,14 +10,12 @@ from backend.experiments.models import Experiment
 from backend.experiments.submission import MAX_TRIALS
 from backend.responses import RATE_COLOURS
 from backend.setups.models import DEFAULT_SETUP, Setup
-from backend.targets.readers import READERS
-from backend.targets.uploads import DEFAULT_PEAK_HZ
+from backend.targets.readers import FORMATS
+from backend.targets.serializers import ChoicesSerializer
 from simulation.engines.registry import available_engines
 from simulation.maps import COLUMN_SIGMA_UM
 from simulation.prosthesis.light import WAVELENGTH_NM
 from simulation.spec import LIGHTABLE, NUMBERS, PRESETS
-
-_GALLERY_PAGE = 24
 
 
 def setup_names() -> list[str]:
@@ -33,25 +32,26 @@ def chosen_setup(wanted: str | None) -> str:
     return wanted if wanted in names else names[0]
 
 
+def start_of(request: HttpRequest, **more: Any) -> dict[str, Any]:
+    """What a page's script is told."""
+    user = member(request)
+    known = {"user": user.username, "administrator": user.is_superuser}
+    return {**known, "rate_colours": RATE_COLOURS, **more}
+
+
 def workbench(request: HttpRequest, pk: int | None = None) -> HttpResponse:
-    experiment = None if pk is None else get_object_or_404(Experiment, pk=pk)
     names, user = setup_names(), member(request)
+    experiment = None if pk is None else get_object_or_404(Experiment.seen_by(user), pk=pk)
     wanted = experiment.setup.name if experiment else request.GET.get("setup")
-    start = {
-        "setup": chosen_setup(wanted),
-        "experiment": pk,
-        "user": user.username,
-        "administrator": user.is_superuser,
-        "rate_colours": RATE_COLOURS,
-    }
+    start = start_of(request, setup=chosen_setup(wanted), experiment=pk)
     context = {
         "start": start,
         "setup": start["setup"],
         "experiment": experiment,
         "setups": names,
         "engines": available_engines(),
-        "endings": ",".join(READERS),
-        "default_peak_hz": DEFAULT_PEAK_HZ,
+        "endings": ",".join(FORMATS),
+        "choices": ChoicesSerializer().fields,
         "max_trials": MAX_TRIALS,
         "sigma_um": COLUMN_SIGMA_UM,
         "wavelength_nm": WAVELENGTH_NM,
@@ -59,14 +59,10 @@ def workbench(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     return render(request, "workbench.html", context)
 
 
-def gallery(request: HttpRequest) -> HttpResponse:
-    experiments = (
-        Experiment.objects.select_related("job", "setup", "owner", "decoder")
-        .defer("limits")
-        .order_by("-pk")
-    )
-    page = Paginator(experiments, _GALLERY_PAGE).get_page(request.GET.get("page"))
-    return render(request, "gallery.html", {"page": page})
+def draw(request: HttpRequest) -> HttpResponse:
+    setup = chosen_setup(request.GET.get("setup"))
+    context = {"setup": setup, "setups": setup_names(), "start": start_of(request, setup=setup)}
+    return render(request, "draw.html", context)
 
 
 def setups(request: HttpRequest) -> HttpResponse:

@@ -5,12 +5,19 @@ from typing import Any, TypeVar
 
 from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.db.models import Model, QuerySet
+from rest_framework.pagination import LimitOffsetPagination
 from rest_framework.request import Request
 from rest_framework.serializers import Serializer
+
+from backend.targets.readers import NamedFile
 
 MAX_ID = 2**63 - 1
 MAX_SEED = 2**53
 Row = TypeVar("Row", bound=Model)
+
+
+class Pages(LimitOffsetPagination):
+    max_limit = 1000
 
 
 def validated(form: type[Serializer[Any]], data: Any) -> Any:
@@ -21,6 +28,10 @@ def validated(form: type[Serializer[Any]], data: Any) -> Any:
 
 def uploaded_path(file: TemporaryUploadedFile) -> Path:
     return Path(file.temporary_file_path())
+
+
+def named_file(file: TemporaryUploadedFile) -> NamedFile:
+    return NamedFile(uploaded_path(file), file.name or "")
 
 
 def of_setup(rows: QuerySet[Row], request: Request) -> QuerySet[Row]:

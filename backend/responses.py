@@ -4,8 +4,7 @@ import asyncio
 import io
 from collections.abc import AsyncIterator
 from functools import cache
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from django.http import HttpResponse, StreamingHttpResponse
@@ -15,6 +14,7 @@ from plotly.colors import sequential
 
 from simulation.maps import Grid
 
+BINARY = "application/octet-stream"
 #: The colours of rates, from none to the most. The pages' plots are given the same list.
 RATE_COLOURS: list[str] = sequential.Inferno
 
@@ -27,24 +27,33 @@ def map_fields(rates_hz: np.ndarray, grid: Grid) -> dict[str, Any]:
     return {"rates_hz": as_rows(rates_hz), "blurred_hz": as_rows(grid.blur(rates_hz), 2)}
 
 
-def download(content: bytes, name: str) -> HttpResponse:
+def target_fields(rates_hz: np.ndarray, region: np.ndarray | None, grid: Grid) -> dict[str, Any]:
+    return {
+        "rates_hz": as_rows(rates_hz),
+        "blurred_hz": as_rows(grid.blur_within(rates_hz, region), 2),
+        "region": None if region is None else region.astype(int).tolist(),
+    }
+
+
+def download(content: bytes, name: str, content_type: str = BINARY) -> HttpResponse:
     headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(content, content_type="application/octet-stream", headers=headers)
+    return HttpResponse(content, content_type=content_type, headers=headers)
 
 
-def file_download(path: Path) -> StreamingHttpResponse:
-    """Under ASGI, Django's own `FileResponse` would read the whole file into memory."""
+def file_download(file: IO[bytes], name: str) -> StreamingHttpResponse:
+    """It closes the file. Under ASGI, Django's `FileResponse` would read it all into memory."""
 
     async def blocks() -> AsyncIterator[bytes]:
-        with path.open("rb") as file:
+        with file:
+            file.seek(0)
             while block := await asyncio.to_thread(file.read, 2**20):
                 yield block
 
     headers = {
-        "Content-Disposition": content_disposition_header(True, path.name),
-        "Content-Length": path.stat().st_size,
+        "Content-Disposition": content_disposition_header(True, name),
+        "Content-Length": file.seek(0, io.SEEK_END),
     }
-    return StreamingHttpResponse(blocks(), content_type="application/octet-stream", headers=headers)
+    return StreamingHttpResponse(blocks(), content_type=BINARY, headers=headers)
 
 
 def array_download(arrays: np.ndarray | dict[str, np.ndarray], stem: str) -> HttpResponse:

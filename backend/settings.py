@@ -6,14 +6,15 @@ from pathlib import Path
 
 import django_stubs_ext
 
-from backend import home
+from backend import RELEASE, home
 
 django_stubs_ext.monkeypatch()
 
 HOME = home.open_home()
 FRONTEND = Path(str(files("frontend")))
 MAX_UPLOAD_BYTES = 64 * 2**20
-#: For datasets and decoders. The thesis's two arrays take 10 GB as float64.
+MAX_TARGET_UPLOAD_BYTES = 2**30
+#: For datasets, decoders and bundles. The thesis's two arrays take 10 GB as float64.
 MAX_LARGE_UPLOAD_BYTES = 16 * 2**30
 #: Each holds a file open, and a process may commonly hold 1,024.
 DATA_UPLOAD_MAX_NUMBER_FILES = 800
@@ -89,9 +90,22 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "backend.negotiation.AnyAccept",
-    "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.LimitOffsetPagination",
+    "DEFAULT_PAGINATION_CLASS": "backend.requests.Pages",
+    "DEFAULT_SCHEMA_CLASS": "backend.schema.Schema",
+    "URL_FORMAT_OVERRIDE": None,
     "PAGE_SIZE": 100,
     "EXCEPTION_HANDLER": "backend.errors.handle_api_error",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Optoscribe",
+    "DESCRIPTION": "Every array has row 0 on top (+y) and column 0 on the left (-x).",
+    "VERSION": RELEASE,
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+    "POSTPROCESSING_HOOKS": [],
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
 }
 
 LOGIN_URL = "login"

@@ -20,8 +20,12 @@ class WithArrays(models.Model):
     class Meta:
         abstract = True
 
+    @property
+    def path(self) -> Path:
+        return Path(settings.HOME, self.file)
+
     def load(self, *names: str) -> dict[str, np.ndarray]:
-        return storage.load_arrays(Path(settings.HOME, self.file), *names)
+        return storage.load_arrays(self.path, *names)
 
     def array(self, name: str) -> np.ndarray:
         return self.load(name)[name]

@@ -160,22 +160,24 @@ class Site:
     def outcome(self, experiment: int, seconds: float = 300) -> Any:
         return self.finished(f"experiments/{experiment}/", seconds)
 
-    def verification_worker(self) -> psutil.Process:
+    def worker(self, lane: str = "verification") -> psutil.Process:
         children = psutil.Process(self.process.pid).children()
-        return next(child for child in children if "verification" in child.cmdline())
+        return next(child for child in children if lane in child.cmdline())
 
     @contextmanager
-    def frozen_worker(self) -> Iterator[None]:
-        """Hold the worker still, at a moment when it has no write lock to keep others waiting."""
-        worker = self.verification_worker()
+    def frozen_worker(self, *lanes: str) -> Iterator[None]:
+        """Hold workers still, at a moment when they have no write lock to keep others waiting."""
+        workers = [self.worker(lane) for lane in lanes or ["verification"]]
         with closing(sqlite3.connect(self.home / "optoscribe.sqlite3", timeout=30)) as database:
             database.execute("BEGIN IMMEDIATE")
-            worker.suspend()
-            wait_for(lambda: worker.status() == psutil.STATUS_STOPPED)
+            for worker in workers:
+                worker.suspend()
+            wait_for(lambda: all(worker.status() == psutil.STATUS_STOPPED for worker in workers))
         try:
             yield
         finally:
-            worker.resume()
+            for worker in workers:
+                worker.resume()
 
     def first_link(self) -> str:
         return str(re.findall(r"http://\S+/join/\S+", self.log)[0])

@@ -37,9 +37,7 @@ class Forecaster:
 
     def _out_of_reach(self, target_hz: np.ndarray, limits: Limits) -> dict[str, np.ndarray]:
         spec, inside = self._setup.spec, limits.bins(self._setup.spec)
-        wanted_hz = spec.grid.blur(target_hz * inside) / np.maximum(
-            spec.grid.blur(1.0 * inside), 1e-6
-        )
+        wanted_hz = spec.grid.blur_within(target_hz, inside)
         matrix = sampling_matrix(spec.leds, spec.grid, 0)
         unlit = matrix @ limits.live_leds(spec) @ matrix.T < 0.5
         return {

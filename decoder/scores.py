@@ -80,8 +80,10 @@ class _TargetTally:
 class Tally:
     """Running scores of one condition, such as a decoder or a control, over a set of targets."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, comparable: bool = True) -> None:
+        """Targets that cover different bins are not `comparable`, and have no level of chance."""
         self._targets: dict[int, _TargetTally] = {}
+        self._comparable = comparable
 
     def add(
         self,
@@ -125,6 +127,8 @@ class Tally:
     def _error_removed(self, errors: np.ndarray) -> Estimate | None:
         """1 - MSE / chance, where chance is the lower MSE of two mismatches: each target against
         the other targets, and against the maps evoked for them."""
+        if not self._comparable:
+            return None
         tallies = list(self._targets.values())
         targets = np.array([tally.log_target for tally in tallies])
         evoked = np.array([tally.evoked_sum / len(tally.scores) for tally in tallies])

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from PIL import Image
 
 from simulation.errors import InputError
 
@@ -35,10 +34,14 @@ class Grid:
                 f"{array.shape}."
             )
 
+    @property
+    def axis_um(self) -> np.ndarray:
+        """The x of each column's centre."""
+        return (np.arange(self.count) - (self.count - 1) / 2) * self.pitch_um
+
     def centres_um(self) -> tuple[np.ndarray, np.ndarray]:
         """The x and y of every bin."""
-        axis = (np.arange(self.count) - (self.count - 1) / 2) * self.pitch_um
-        x_um, y_um = np.meshgrid(axis, -axis)
+        x_um, y_um = np.meshgrid(self.axis_um, -self.axis_um)
         return x_um, y_um
 
     def locate(self, x_um: np.ndarray, y_um: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -57,15 +60,21 @@ class Grid:
         matrix = sampling_matrix(self, self, sigma_um)
         return np.asarray(matrix @ maps @ matrix.T)
 
+    def blur_within(self, maps: np.ndarray, region: np.ndarray | None) -> np.ndarray:
+        """What lies outside the region has no say."""
+        if region is None:
+            return self.blur(maps)
+        return np.asarray(self.blur(maps * region) / np.maximum(self.blur(1.0 * region), 1e-6))
+
 
 @lru_cache(maxsize=64)
-def sampling_matrix(source: Grid, onto: Grid, sigma_um: float) -> np.ndarray:
+def sampling_matrix(source: Grid, onto: Grid, sigma_um: float, shift_um: float = 0) -> np.ndarray:
     """M such that `M @ map @ M.T` is the map, blurred by a Gaussian, on another grid.
 
     Near an edge the Gaussian is renormalised, so a uniform map stays uniform. Bins that lie
-    outside the source get 0.
+    outside the source get 0. `shift_um` moves the source towards higher indices.
     """
-    old_um, new_um = source.centres_um()[0][0], onto.centres_um()[0][0]
+    old_um, new_um = source.axis_um, onto.axis_um - shift_um
     reach_um = max(source.pitch_um, onto.pitch_um)
     matrix = np.maximum(1 - np.abs(new_um[:, None] - old_um) / reach_um, 0)
     matrix[np.abs(new_um) > source.side_um / 2] = 0
@@ -76,18 +85,19 @@ def sampling_matrix(source: Grid, onto: Grid, sigma_um: float) -> np.ndarray:
     return np.asarray(matrix / np.maximum(matrix.sum(1, keepdims=True), 1e-9), np.float32)
 
 
-def fit_picture(picture: np.ndarray, grid: Grid) -> np.ndarray:
-    """Resample to fill the grid, keeping the aspect ratio. Any margin is 0."""
+def fit_picture(
+    picture: np.ndarray,
+    grid: Grid,
+    pixel_um: float | None = None,
+    centre_um: tuple[float, float] = (0, 0),
+) -> np.ndarray:
+    """Resample onto the grid, which by default the longer side fills. Any margin is 0."""
+    pixel_um = pixel_um or grid.side_um / max(picture.shape)
     rows, columns = (
-        max(1, round(side * grid.count / max(picture.shape))) for side in picture.shape
+        sampling_matrix(Grid(side, pixel_um), grid, 0, shift_um)
+        for side, shift_um in zip(picture.shape, (-centre_um[1], centre_um[0]), strict=True)
     )
-    image = Image.fromarray(np.ascontiguousarray(picture, np.float32))
-    top, left = (grid.count - rows) // 2, (grid.count - columns) // 2
-    fitted = np.zeros(grid.shape, np.float32)
-    fitted[top : top + rows, left : left + columns] = np.asarray(
-        image.resize((columns, rows), Image.Resampling.BILINEAR)
-    )
-    return fitted
+    return np.asarray(rows @ picture.astype(np.float32) @ columns.T)
 
 
 def check_rates(rates_hz: np.ndarray) -> None:

@@ -51,6 +51,13 @@ def prepared_home(tmp_path_factory):
 
 
 @pytest.fixture
+def brief_schedule(monkeypatch):
+    """For tests of a preparation's steps, and not of its decoders' quality."""
+    folders = Path(__file__).with_name("support") / "brief", Path(__file__).parents[1]
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, folders)))
+
+
+@pytest.fixture
 def home(prepared_home, tmp_path):
     return shutil.copytree(prepared_home, tmp_path / "home")
 

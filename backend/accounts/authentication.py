@@ -4,9 +4,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from rest_framework import authentication
-from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
+from rest_framework.exceptions import AuthenticationFailed
 
 from backend.accounts.models import ApiToken, digest_of
 
@@ -37,16 +38,21 @@ def may_control(request: HttpRequest, owner: User | None) -> bool:
     return member(request) == owner or member(request).is_superuser
 
 
+def require_administrator(request: HttpRequest) -> None:
+    if not member(request).is_superuser:
+        raise PermissionDenied("Only an administrator can do that.")
+
+
 def require_control(request: HttpRequest, owner: User | None) -> None:
     if not may_control(request, owner):
         raise PermissionDenied("Only its owner or an administrator can do that.")
 
 
-def may_connect(scope: dict[str, Any]) -> bool:
-    """Whether a socket or an upload comes with a token, or a session from our own pages."""
+def user_of(scope: dict[str, Any]) -> User | None:
+    """Who opens a socket or sends an upload, by a token or by a session from our own pages."""
     headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
     scheme, _, secret = headers.get(b"authorization", "").partition(" ")
     if scheme.lower() == "token":
-        return _token_holder(secret.strip()) is not None
+        return _token_holder(secret.strip())
     same_origin = urlsplit(headers.get(b"origin", "")).netloc == headers.get(b"host")
-    return same_origin and bool(scope["user"].is_authenticated)
+    return scope["user"] if same_origin and scope["user"].is_authenticated else None

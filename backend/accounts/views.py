@@ -4,7 +4,6 @@ from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm, UserCreationForm
 from django.contrib.auth.models import User
-from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -12,7 +11,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from backend.accounts.authentication import member
+from backend.accounts.authentication import member, require_administrator
 from backend.accounts.models import ApiToken, Invitation, digest_of
 
 
@@ -60,11 +59,6 @@ def _account_page(request: HttpRequest, **extra: object) -> HttpResponse:
     return render(request, "accounts/account.html", {**context, **extra})
 
 
-def _require_administrator(request: HttpRequest) -> None:
-    if not member(request).is_superuser:
-        raise PermissionDenied
-
-
 @never_cache
 def account(request: HttpRequest) -> HttpResponse:
     """Each form names its action. Secrets are shown in the answer, and never stored."""
@@ -74,7 +68,7 @@ def account(request: HttpRequest) -> HttpResponse:
             name = request.POST.get("name", "").strip()[:80] or "Unnamed"
             return _account_page(request, new_token=ApiToken.issue(user=user, name=name))
         case "invite":
-            _require_administrator(request)
+            require_administrator(request)
             return _account_page(request, new_invitation=request.build_absolute_uri(invite()))
         case "password":
             form = PasswordChangeForm(user, request.POST)
@@ -93,6 +87,6 @@ def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def revoke_invitation(request: HttpRequest, pk: int) -> HttpResponse:
-    _require_administrator(request)
+    require_administrator(request)
     Invitation.objects.filter(pk=pk).delete()
     return redirect("account")

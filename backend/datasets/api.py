@@ -3,6 +3,7 @@ from typing import Any
 
 import numpy as np
 from django.http import HttpResponse
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.exceptions import NotFound
@@ -11,11 +12,15 @@ from rest_framework.response import Response
 
 from backend import responses
 from backend.accounts.authentication import member
+from backend.bin.api import Binning
 from backend.datasets import making
-from backend.jobs.api import ResumableSerializer, ResumableViewSet
-from backend.requests import MAX_SEED, uploaded_path, validated
+from backend.jobs.api import ResumableViewSet
+from backend.jobs.serializers import JOB_FIELDS, ResumableSerializer
+from backend.keeping import KEPT
+from backend.requests import MAX_SEED, named_file, uploaded_path, validated
+from backend.schema import BY_SETUP, Shape, answers, sends_file
 from backend.setups.models import DEFAULT_SETUP, Dataset, Setup
-from backend.targets.readers import read_numbers
+from backend.targets.formats.numpy_files import read_numbers
 from decoder import datasets
 from decoder.imports import AXES
 from simulation.pictures import GENERATORS
@@ -24,7 +29,18 @@ from simulation.pictures import GENERATORS
 class DatasetSerializer(ResumableSerializer[Dataset]):
     class Meta:
         model = Dataset
-        fields = ("id", "name", "setup", "owner", "origin", "pairs", "recipe", "notes", "created")
+        fields = (
+            "id",
+            "name",
+            "setup",
+            "owner",
+            "origin",
+            "pairs",
+            "recipe",
+            "notes",
+            "created",
+            *JOB_FIELDS,
+        )
 
 
 class _NamedSerializer(serializers.Serializer[Any]):
@@ -48,19 +64,37 @@ class ImportSerializer(_NamedSerializer):
     axes = serializers.ChoiceField(AXES, default=AXES[0])
 
 
-class DatasetViewSet(ResumableViewSet[Dataset]):
-    queryset = Dataset.objects.all()
+class StatisticsSerializer(Shape):
+    picture_side = serializers.IntegerField()
+    map_side = serializers.IntegerField()
+    splits = serializers.DictField(child=serializers.DictField())
+    histograms = serializers.DictField(child=serializers.DictField())
+
+
+_NUMBER = [OpenApiParameter("number", int, location="path")]
+
+
+@extend_schema_view(list=BY_SETUP)
+class DatasetViewSet(Binning, ResumableViewSet[Dataset]):
+    """Pairs of a pattern and the map that it evoked."""
+
+    queryset = Dataset.objects.filter(KEPT)
     serializer_class = DatasetSerializer
 
+    @extend_schema(request=NewDatasetSerializer)
     def create(self, request: Request) -> Response:
+        """Queue its simulation, from generators or from pictures."""
         values = validated(NewDatasetSerializer, request.data)
-        values["pictures"] = [(uploaded_path(file), file.name) for file in values["pictures"]]
+        values["pictures"] = [named_file(file) for file in values["pictures"]]
         setup = Setup.named(values.pop("setup"))
         dataset = making.create_dataset(setup, owner=member(request), **values)
         return Response(DatasetSerializer(dataset).data, status=201)
 
+    @extend_schema(request={"multipart/form-data": ImportSerializer})
     @action(detail=False, methods=["post"], url_path="import")
+    @answers(201)
     def import_arrays(self, request: Request) -> Response:
+        """Store the thesis's two arrays."""
         values = validated(ImportSerializer, request.data)
         arrays = [
             partial(read_numbers, uploaded_path(values[name])) for name in ("stimuli", "activity")
@@ -70,6 +104,7 @@ class DatasetViewSet(ResumableViewSet[Dataset]):
         )
         return Response(DatasetSerializer(dataset).data, status=201)
 
+    @extend_schema(responses=StatisticsSerializer)
     @action(detail=True)
     def statistics(self, request: Request, pk: str) -> Response:
         return Response(making.statistics_of(self.get_object()))
@@ -81,12 +116,14 @@ class DatasetViewSet(ResumableViewSet[Dataset]):
             raise NotFound(f"Dataset {dataset.name} has no pair {number} so far.")
         return datasets.read_chunk(path).take(slice(place, place + 1))
 
+    @sends_file(parameters=_NUMBER)
     @action(detail=True, url_path=r"pairs/(?P<number>[0-9]{1,9})")
     def pair(self, request: Request, pk: str, number: str) -> HttpResponse:
         arrays = {name: array[0] for name, array in self._pair(number)._asdict().items()}
         arrays["pattern"] = arrays.pop("patterns")
         return responses.array_download(arrays, f"dataset-{int(pk)}-pair-{number}")
 
+    @sends_file("image/png", parameters=_NUMBER)
     @action(detail=True, url_path=r"pairs/(?P<number>[0-9]{1,9})/thumbnail")
     def thumbnail(self, request: Request, pk: str, number: str) -> HttpResponse:
         pair = self._pair(number)

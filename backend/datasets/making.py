@@ -22,8 +22,8 @@ from backend.jobs.models import Status
 from backend.setups import runtime
 from backend.setups.models import Dataset, Origin, Setup, check_name
 from backend.setups.preparation import prepare
-from backend.targets.readers import read_maps
-from backend.targets.uploads import pick_picture
+from backend.targets.readers import NamedFile
+from backend.targets.reading import pictures_in
 from decoder import imports, recipes
 from decoder.statistics import describe
 from simulation.errors import InputError
@@ -32,16 +32,13 @@ from simulation.pictures import GENERATORS
 DEFAULT_PATTERNS = 1000
 MAX_PAIRS = 1_000_000
 
-#: A file, and what its user calls it.
-NamedFile = tuple[Path, str]
-
 
 def check_free(setup: Setup, name: str) -> None:
     check_name(name, "dataset")
     if name.lower().startswith("calibration-"):
         raise InputError("Names that start with calibration- are kept for a setup's preparation.")
     if setup.datasets.filter(name__iexact=name).exists():
-        raise InputError(f"Setup {setup.name} has a dataset named {name} already.")
+        raise InputError(f"Setup {setup.name} has a dataset named {name} already, or in the bin.")
 
 
 @contextmanager
@@ -67,13 +64,11 @@ def _keep(draft: Path, dataset: Dataset) -> Dataset:
 
 
 def _pictures(files: Iterable[NamedFile]) -> Iterator[np.ndarray]:
-    for path, name in files:
+    for file in files:
         try:
-            contents = read_maps(path, name)
-            for index in range(len(contents.maps)):
-                yield pick_picture(contents, index)
+            yield from pictures_in(file)
         except InputError as error:
-            raise InputError(f"{name}: {error}") from error
+            raise InputError(f"{file.name}: {error}") from error
 
 
 def _check_size(patterns: int, trials: int, seed: int) -> None:

@@ -3,9 +3,10 @@ from django.shortcuts import get_object_or_404, render
 
 from backend.accounts.authentication import may_control
 from backend.datasets.making import DEFAULT_PATTERNS
+from backend.keeping import KEPT
 from backend.pages import chosen_setup, setup_names
 from backend.setups.models import Dataset
-from backend.targets.readers import READERS
+from backend.targets.readers import PICTURE_ENDINGS
 from simulation.pictures import GENERATORS
 
 _EXAMPLES = 8
@@ -13,20 +14,24 @@ _EXAMPLES = 8
 
 def datasets(request: HttpRequest) -> HttpResponse:
     setup = chosen_setup(request.GET.get("setup"))
-    rows = Dataset.objects.filter(setup__name=setup).select_related("job", "owner").order_by("-pk")
+    rows = (
+        Dataset.objects.filter(KEPT, setup__name=setup)
+        .select_related("job", "owner")
+        .order_by("-pk")
+    )
     context = {
         "setup": setup,
         "setups": setup_names(),
         "datasets": rows.defer("statistics"),
         "generators": GENERATORS,
         "default_patterns": DEFAULT_PATTERNS,
-        "endings": ",".join(READERS),
+        "endings": ",".join(PICTURE_ENDINGS),
     }
     return render(request, "datasets.html", context)
 
 
 def dataset(request: HttpRequest, pk: int) -> HttpResponse:
-    row = get_object_or_404(Dataset, pk=pk)
+    row = get_object_or_404(Dataset, KEPT, pk=pk)
     examples = range(0, row.pairs, row.recipe.get("trials", 1))[:_EXAMPLES]
     start = {"id": pk, "may_control": may_control(request, row.owner), "examples": list(examples)}
     return render(

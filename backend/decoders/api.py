@@ -3,6 +3,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -10,12 +11,17 @@ from rest_framework.response import Response
 
 from backend import responses
 from backend.accounts.authentication import member
+from backend.bin.api import Binning
 from backend.decoders import leaderboard
 from backend.decoders.models import Training
 from backend.decoders.submission import DEVICES, submit_training
 from backend.decoders.uploads import store_decoder
-from backend.jobs.api import ResumableSerializer, ResumableViewSet
+from backend.experiments.score_shapes import SetScoresSerializer
+from backend.jobs.api import ResumableViewSet
+from backend.jobs.serializers import JOB_FIELDS, JobSerializer, ResumableSerializer
+from backend.keeping import KEPT
 from backend.requests import of_setup, uploaded_path, validated
+from backend.schema import BY_SETUP, Shape, answers, sends_file
 from backend.setups.api import DecoderSerializer, setup_or_404
 from backend.setups.models import DEFAULT_SETUP, Decoder, Setup
 from decoder.presets import PRESETS
@@ -28,7 +34,7 @@ class TrainingSerializer(ResumableSerializer[Training]):
         model = Training
         fields = (
             *("id", "name", "setup", "owner", "kind", "datasets", "settings", "device"),
-            *("curve", "decoder", "created"),
+            *("curve", "decoder", "created", *JOB_FIELDS),
         )
 
 
@@ -41,10 +47,14 @@ class NewTrainingSerializer(serializers.Serializer[Any]):
     device = serializers.ChoiceField(DEVICES, default=DEVICES[0])
 
 
+@extend_schema_view(list=BY_SETUP)
 class TrainingViewSet(ResumableViewSet[Training]):
+    """Each ends in a decoder of the same name."""
+
     queryset = Training.objects.all()
     serializer_class = TrainingSerializer
 
+    @extend_schema(request=NewTrainingSerializer)
     def create(self, request: Request) -> Response:
         values = validated(NewTrainingSerializer, request.data)
         training = submit_training(
@@ -59,34 +69,68 @@ class DecoderUploadSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(required=False, allow_blank=True)
 
 
+@extend_schema_view(list=BY_SETUP)
 class DecoderViewSet(
-    mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet[Decoder]
+    Binning, mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet[Decoder]
 ):
+    """Stored decoders, and their files."""
+
     serializer_class = DecoderSerializer
 
     def get_queryset(self) -> QuerySet[Decoder]:
-        decoders = Decoder.objects.select_related("setup").prefetch_related("datasets")
-        return of_setup(decoders.order_by("-pk"), self.request)
+        decoders = Decoder.objects.filter(KEPT).select_related("setup", "owner")
+        return of_setup(decoders.prefetch_related("datasets").order_by("-pk"), self.request)
 
+    @extend_schema(request={"multipart/form-data": DecoderUploadSerializer})
     def create(self, request: Request) -> Response:
         values = validated(DecoderUploadSerializer, request.data)
         file = values["file"]
         name = values.get("name") or Path(file.name).stem
-        stored = store_decoder(Setup.named(values["setup"]), name, uploaded_path(file))
+        stored = store_decoder(
+            Setup.named(values["setup"]), name, uploaded_path(file), member(request)
+        )
         return Response(DecoderSerializer(stored).data, status=201)
 
+    @sends_file()
     @action(detail=True)
     def file(self, request: Request, pk: str) -> StreamingHttpResponse:
-        return responses.file_download(self.get_object().path)
+        path = self.get_object().path
+        return responses.file_download(path.open("rb"), path.name)
 
 
+class StandingSerializer(Shape):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    kind = serializers.CharField()
+    owner = serializers.CharField(allow_null=True)
+    built_in = serializers.BooleanField()
+    transfer = serializers.BooleanField()
+    experiment = serializers.IntegerField(allow_null=True)
+    job = JobSerializer(allow_null=True)
+    scores = SetScoresSerializer(allow_null=True)
+
+
+class LeaderboardSerializer(Shape):
+    setup = serializers.CharField()
+    targets = serializers.IntegerField()
+    trials = serializers.IntegerField()
+    decoders = StandingSerializer(many=True)
+    controls = serializers.DictField(child=SetScoresSerializer())
+
+
+@extend_schema(request=None, parameters=[OpenApiParameter("name", location="path")])
 class LeaderboardViewSet(viewsets.ViewSet):
+    """Every decoder of a setup on the same targets, best first."""
+
     lookup_field = "name"
+    serializer_class = LeaderboardSerializer
 
     def retrieve(self, request: Request, name: str) -> Response:
         return Response(leaderboard.standings(setup_or_404(name)))
 
     @action(detail=True, methods=["post"], url_path="update")
+    @answers(202)
     def score(self, request: Request, name: str) -> Response:
+        """Queue the decoders that have no scores."""
         leaderboard.update(setup := setup_or_404(name), member(request))
         return Response(leaderboard.standings(setup), status=202)

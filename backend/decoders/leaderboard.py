@@ -6,10 +6,12 @@ from django.conf import settings
 from django.contrib.auth.models import User
 
 from backend import home
+from backend.bin.disposal import is_built_in
 from backend.experiments.models import Experiment
 from backend.experiments.submission import submit_experiment
-from backend.jobs.api import JobSerializer
 from backend.jobs.models import Status
+from backend.jobs.serializers import JobSerializer
+from backend.keeping import KEPT
 from backend.setups import runtime
 from backend.setups.models import Setup
 from backend.setups.preparation import ensure_preparing
@@ -35,8 +37,11 @@ def _targets(setup: Setup) -> list[int]:
 
 def _experiments(setup: Setup) -> dict[int | None, Experiment]:
     """The latest for each decoder."""
-    experiments = setup.experiments.filter(on_leaderboard=True).select_related("job")
-    return {experiment.decoder_id: experiment for experiment in experiments.order_by("pk")}
+    experiments = setup.experiments.filter(KEPT, on_leaderboard=True, private=False)
+    return {
+        experiment.decoder_id: experiment
+        for experiment in experiments.select_related("job").order_by("pk")
+    }
 
 
 def update(setup: Setup, user: User) -> None:
@@ -44,7 +49,7 @@ def update(setup: Setup, user: User) -> None:
     ensure_preparing(setup)
     with home.lock(settings.HOME, f"leaderboard-{setup.pk}"):
         targets, known = _targets(setup), _experiments(setup)
-        for decoder in setup.decoders.order_by("pk"):
+        for decoder in setup.kept_decoders:
             earlier = known.get(decoder.pk)
             if earlier is None or earlier.job.status in (Status.FAILED, Status.CANCELLED):
                 submit_experiment(
@@ -57,13 +62,14 @@ def update(setup: Setup, user: User) -> None:
                     controls=decoder.name == "proportional",
                     title=f"Leaderboard: {decoder.name}",
                     on_leaderboard=True,
+                    in_background=True,
                 )
 
 
 def standings(setup: Setup) -> dict[str, Any]:
     """Decoders from best to worst, then those without scores."""
     known, rows, controls = _experiments(setup), list[dict[str, Any]](), dict[str, Any]()
-    for decoder in setup.decoders.order_by("pk"):
+    for decoder in setup.kept_decoders:
         experiment = known.get(decoder.pk)
         scores = experiment.scores if experiment and experiment.job.status == Status.DONE else None
         if experiment and scores:
@@ -72,6 +78,8 @@ def standings(setup: Setup) -> dict[str, Any]:
         rows.append(
             {
                 **{name: getattr(decoder, name) for name in ("id", "name", "kind", "transfer")},
+                "owner": decoder.owner and decoder.owner.username,
+                "built_in": is_built_in(decoder),
                 "experiment": experiment and experiment.pk,
                 "job": experiment and JobSerializer(experiment.job).data,
                 "scores": scores,

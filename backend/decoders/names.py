@@ -12,4 +12,6 @@ def check_free(setup: Setup, name: str) -> None:
     if name.isdigit() or name.lower() in _KEPT:
         raise InputError(f"{name} would be taken for a built-in decoder or an id. Choose another.")
     if any(rows.filter(name__iexact=name).exists() for rows in (setup.decoders, setup.trainings)):
-        raise InputError(f"Setup {setup.name} has a decoder or a training named {name} already.")
+        raise InputError(
+            f"Setup {setup.name} has a decoder or a training named {name} already, or in the bin."
+        )

@@ -7,7 +7,8 @@ from backend.accounts.authentication import may_control
 from backend.decoders.models import Training
 from backend.decoders.submission import DEVICES, SETTINGS
 from backend.jobs.models import Status
-from backend.pages import chosen_setup, setup_names
+from backend.keeping import KEPT
+from backend.pages import chosen_setup, setup_names, start_of
 from backend.setups.models import Dataset
 from decoder.presets import PRESETS
 from simulation.maps import COLUMN_SIGMA_UM
@@ -15,12 +16,14 @@ from simulation.maps import COLUMN_SIGMA_UM
 
 def decoders(request: HttpRequest) -> HttpResponse:
     setup = chosen_setup(request.GET.get("setup"))
-    datasets = Dataset.objects.filter(setup__name=setup).select_related("job").defer("statistics")
+    datasets = (
+        Dataset.objects.filter(KEPT, setup__name=setup).select_related("job").defer("statistics")
+    )
     trainings = Training.objects.filter(setup__name=setup).select_related("job", "owner")
     context = {
         "setup": setup,
         "setups": setup_names(),
-        "start": {"setup": setup, "presets": {k: asdict(v) for k, v in PRESETS.items()}},
+        "start": start_of(request, setup=setup, presets={k: asdict(v) for k, v in PRESETS.items()}),
         "datasets": [d for d in datasets.order_by("-pk") if d.status == Status.DONE],
         "trainings": trainings.defer("curve").order_by("-pk"),
         "sigma_um": COLUMN_SIGMA_UM,

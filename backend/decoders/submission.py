@@ -43,7 +43,7 @@ def _settings(kind: str, changes: dict[str, Any]) -> Settings:
 
 
 def _datasets(setup: Setup, kind: str, names: Sequence[str]) -> list[Dataset]:
-    stored = list(setup.datasets.order_by("pk"))
+    stored = setup.kept_datasets
     known = {str(d.pk): d for d in stored} | {d.name: d for d in stored}
     if missing := [name for name in names if name not in known]:
         choices = ", ".join(d.name for d in stored) or "none yet"

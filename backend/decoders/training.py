@@ -59,7 +59,7 @@ def _train(training: Training, lease: Lease) -> None:
     how = {"training": training.settings, "device": device, "scores": scores}
     if training.partner:
         how["partner"] = training.partner.name
-    publish(training.setup, training.name, training.kind, contents, used, **how)
+    publish(training.setup, training.name, training.kind, contents, used, training.owner, **how)
 
 
 def train_job(lease: Lease) -> None:

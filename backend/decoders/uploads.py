@@ -4,6 +4,7 @@ import shutil
 import uuid
 from pathlib import Path
 
+from django.contrib.auth.models import User
 from django.db import transaction
 
 from backend.decoders.names import check_free
@@ -16,7 +17,7 @@ from simulation import storage
 from simulation.memory import require_memory
 
 
-def store_decoder(setup: Setup, name: str, path: Path) -> Decoder:
+def store_decoder(setup: Setup, name: str, path: Path, owner: User) -> Decoder:
     check_free(setup, name)
     header = files.read_header(path)
     require_memory(2 * path.stat().st_size, "This decoder")
@@ -24,6 +25,7 @@ def store_decoder(setup: Setup, name: str, path: Path) -> Decoder:
     open_foreign(path, runtime.model(setup))
     row = Decoder(
         setup=setup,
+        owner=owner,
         kind=header.kind,
         name=name,
         settings=header.settings,

@@ -1,17 +1,19 @@
 """An experiment's arrays, for download. What has not been computed yet is NaN."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from django.shortcuts import get_object_or_404
 
 from backend import responses
 from backend.errors import NotReadyError
-from backend.experiments.models import DECODED, Experiment, Recording
+from backend.experiments.models import DECODED, Entry, Experiment, Recording
 from backend.setups import runtime
 
 
 def _targets_hz(experiment: Experiment) -> np.ndarray:
-    return np.array([entry.target.array("rates_hz") for entry in experiment.entries.all()])
+    return np.array([entry.target.masked_hz() for entry in experiment.entries.all()])
 
 
 def _patterns(experiment: Experiment) -> np.ndarray:
@@ -46,13 +48,26 @@ def mozaik_images(experiment: Experiment) -> bytes:
     return image_archive(runtime.model(experiment.setup), list(patterns))
 
 
+def entry_at(experiment: Experiment, index: int) -> Entry:
+    return get_object_or_404(experiment.entries.select_related("target", "pattern"), index=index)
+
+
+def trial_maps_hz(entry: Entry, most: int | None = None) -> list[np.ndarray]:
+    trials = entry.recordings.filter(condition=DECODED).order_by("number")[:most]
+    return [recording.array("rates_hz")[0] for recording in trials]
+
+
+def mean_map(entry: Entry) -> dict[str, Any] | None:
+    if not (maps_hz := trial_maps_hz(entry)):
+        return None
+    grid = entry.experiment.setup.spec.grid
+    return {"trials": len(maps_hz), **responses.map_fields(np.mean(maps_hz, 0), grid)}
+
+
 def gallery_panels(experiment: Experiment) -> list[np.ndarray]:
     """The first target, its pattern, and the mean map of up to five trials, as pictures."""
-    entry = experiment.entries.all()[0]
-    target_hz = entry.target.array("rates_hz")
-    trials = [
-        r.array("rates_hz")[0] for r in entry.recordings.filter(condition=DECODED, number__lt=5)
-    ]
+    entry = entry_at(experiment, 0)
+    target_hz, trials = entry.target.array("rates_hz"), trial_maps_hz(entry, 5)
     target, evoked = responses.paint_rates([target_hz, np.mean(trials or [0 * target_hz], 0)])
     pattern = entry.pattern.array("pattern") if entry.pattern else 0 * target_hz
     return [target, (255 * pattern).astype(np.uint8), evoked]

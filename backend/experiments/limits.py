@@ -2,11 +2,14 @@
 
 import hashlib
 import json
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from backend.targets.models import Target
 from decoder.limits import Limits
 from simulation.errors import InputError
 from simulation.maps import Grid
@@ -36,6 +39,11 @@ class LimitsSerializer(serializers.Serializer[Any]):
         return {name: value for name, value in values.items() if value not in (None, [])}
 
 
+@extend_schema_field(LimitsSerializer)
+class LimitsField(serializers.JSONField):
+    """Limits as they are stored."""
+
+
 def _mask(boxes: list[list[int]] | None, grid: Grid, what: str) -> np.ndarray | None:
     if boxes is None:
         return None
@@ -62,3 +70,12 @@ def unpack(stored: Stored, spec: SetupSpec) -> Limits:
 
 def key_of(stored: Stored) -> str:
     return hashlib.sha256(json.dumps(stored, sort_keys=True).encode()).hexdigest() if stored else ""
+
+
+def for_target(limits: Limits, target: Target) -> Limits:
+    """A target that covers only some bins has them as its region, within any other."""
+    if (region := target.region()) is None:
+        return limits
+    if not (region := region & limits.bins(target.setup.spec)).any():
+        raise InputError(f"The region of interest lies outside what {target.name} covers.")
+    return replace(limits, region=region)

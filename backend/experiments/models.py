@@ -1,9 +1,13 @@
 from pathlib import Path
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import models
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
 
-from backend.jobs.models import Job
+from backend.jobs.models import Job, Resumable
+from backend.keeping import Kept, visible_to
 from backend.setups.models import Decoder, Setup
 from backend.stored import WithArrays
 from backend.targets.models import Target
@@ -16,7 +20,8 @@ class Pattern(WithArrays):
     """A decoder's answer for a target, kept so that what is verified is what was previewed."""
 
     target = models.ForeignKey(Target, models.PROTECT, related_name="patterns")
-    decoder = models.ForeignKey(Decoder, models.PROTECT, related_name="patterns")
+    #: None, if it came in a bundle.
+    decoder = models.ForeignKey(Decoder, models.PROTECT, null=True, related_name="patterns")
     #: See `backend.experiments.limits`. The key is a hash of them.
     limits = models.JSONField(default=dict)
     limits_key = models.CharField(max_length=64, blank=True)
@@ -33,12 +38,30 @@ class Pattern(WithArrays):
         return f"{self.decoder} for {self.target}"
 
 
-class Experiment(models.Model):
+class Batch(models.Model):
+    """Experiments on the same targets, with different decoders or limits on light."""
+
+    title = models.CharField(max_length=200)
+
+    def __str__(self) -> str:
+        return self.title
+
+
+def _sortable(score: str) -> models.GeneratedField:
+    """A score's mean in a column of its own, so that sorting parses no JSON."""
+    mean = Cast(KT(f"scores__{score}__mean"), models.FloatField())
+    return models.GeneratedField(expression=mean, output_field=models.FloatField(), db_persist=True)
+
+
+class Experiment(Resumable, Kept):
     setup = models.ForeignKey(Setup, models.PROTECT, related_name="experiments")
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     title = models.CharField(max_length=200)
+    notes = models.TextField(blank=True)
+    private = models.BooleanField(default=False)
+    starred_by = models.ManyToManyField(User, related_name="+")
     decoder_kind = models.CharField(max_length=30)
-    #: Empty while a decoder of that kind is still being fitted.
+    #: Empty while a decoder of that kind is being fitted, or if its patterns came in a bundle.
     decoder = models.ForeignKey(Decoder, models.PROTECT, null=True, related_name="experiments")
     limits = models.JSONField(default=dict)
     engine = models.CharField(max_length=20)
@@ -47,8 +70,22 @@ class Experiment(models.Model):
     #: Whether to simulate the controls that depend on the target.
     controls = models.BooleanField()
     scores = models.JSONField(null=True)
+    error_removed = _sortable("error_removed")
+    mse = _sortable("mse")
+    one_minus_ssim = _sortable("one_minus_ssim")
+    column_rmse_hz = _sortable("column_rmse_hz")
+    column_correlation = _sortable("column_correlation")
     #: The experiment whose patterns it checks again.
     confirms = models.ForeignKey("self", models.PROTECT, null=True, related_name="confirmations")
+    #: The experiment that it runs again.
+    repeats = models.ForeignKey("self", models.SET_NULL, null=True, related_name="repetitions")
+    batch = models.ForeignKey(Batch, models.PROTECT, null=True, related_name="experiments")
+    #: Where its patterns were decoded, if they came in a bundle. See `OriginSerializer`.
+    origin = models.JSONField(null=True)
+    #: Whether its trials came in that bundle too.
+    imported = models.BooleanField(default=False)
+    #: Of Optoscribe, when it was submitted.
+    release = models.CharField(max_length=40, blank=True)
     on_leaderboard = models.BooleanField(default=False)
     job = models.OneToOneField(Job, models.PROTECT)
     created = models.DateTimeField(auto_now_add=True)
@@ -56,10 +93,38 @@ class Experiment(models.Model):
     def __str__(self) -> str:
         return self.title
 
+    @classmethod
+    def seen_by(cls, user: User) -> models.QuerySet["Experiment"]:
+        return cls.objects.filter(visible_to(user))
+
+    @property
+    def decoder_name(self) -> str | None:
+        return self.decoder.name if self.decoder else self.origin and self.origin["decoder_name"]
+
+    @property
+    def transfer(self) -> bool:
+        return (
+            self.decoder.transfer if self.decoder else bool(self.origin and self.origin["transfer"])
+        )
+
     @property
     def log_path(self) -> Path:
         """Where its engine's output goes, if the engine keeps any."""
         return Path(settings.HOME, "experiments", str(self.pk), "engine.log")
+
+
+class Tag(models.Model):
+    experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="tags")
+    name = models.CharField(max_length=40, db_index=True)
+
+    class Meta:
+        ordering = ("name",)
+        constraints = (
+            models.UniqueConstraint(fields=["experiment", "name"], name="one_tag_per_name"),
+        )
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Entry(models.Model):

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 from django.db import IntegrityError, transaction
 
-from backend.experiments.limits import Stored, key_of, unpack
+from backend.experiments.limits import Stored, for_target, key_of, unpack
 from backend.experiments.models import Pattern
 from backend.setups import runtime
 from backend.setups.models import Decoder
@@ -26,10 +26,13 @@ def patterns_for(
     stored = decoder.patterns.filter(target__in=targets, limits_key=key)
     known = set(stored.values_list("target", flat=True))
     missing = [target for target in targets if target.pk not in known]
-    for start in range(0, len(missing), _BATCH):
-        progress(start / len(missing))
-        batch, opened = missing[start : start + _BATCH], runtime.decoder(decoder)
-        patterns = opened.decode(np.array([target.array("rates_hz") for target in batch]), masks)
+    whole = [target for target in missing if not target.has_region]
+    batches = [whole[start : start + _BATCH] for start in range(0, len(whole), _BATCH)]
+    batches += [[target] for target in missing if target.has_region]
+    for number, batch in enumerate(batches):
+        progress(number / len(batches))
+        opened, stack = runtime.decoder(decoder), np.array([t.array("rates_hz") for t in batch])
+        patterns = opened.decode(stack, for_target(masks, batch[0]))
         for target, pattern in zip(batch, patterns, strict=True):
             light = opened.setup.light_used(pattern)
             # If a preview and a worker decode at once, the first to finish stands.

@@ -12,12 +12,13 @@ from decoder.scores import Tally, score_trials
 
 
 class Scoreboard:
-    def __init__(self, setup: Setup, entries: list[Entry], region: np.ndarray) -> None:
-        self.region = region
+    def __init__(self, setup: Setup, entries: list[Entry], regions: list[np.ndarray]) -> None:
+        self.regions = regions
+        alike = all(np.array_equal(region, regions[0]) for region in regions)
         self._model = runtime.model(setup)
         self._mean_map_hz = runtime.reference(setup).mean_map_hz
         self.targets_hz = [entry.target.array("rates_hz") for entry in entries]
-        self._tallies: dict[str, Tally] = defaultdict(Tally)
+        self._tallies: dict[str, Tally] = defaultdict(lambda: Tally(comparable=alike))
         self._light: dict[str, dict[int, dict[str, float]]] = defaultdict(dict)
         self._summaries: dict[str, dict[str, Any]] = {}
         self._engines: dict[str, str] = {}
@@ -31,10 +32,9 @@ class Scoreboard:
             self._tallies[condition],
             self._light[condition],
         )
-        scores = score_trials(
-            target_hz, rates_hz, self._model.spec.grid, self._mean_map_hz, self.region
-        )
-        tally.add(index, target_hz[self.region], rates_hz[:, self.region], scores)
+        region = self.regions[index]
+        scores = score_trials(target_hz, rates_hz, self._model.spec.grid, self._mean_map_hz, region)
+        tally.add(index, target_hz[region], rates_hz[:, region], scores)
         if index not in light:
             light[index] = self._model.light_used(pattern)
         self._engines[condition] = engine

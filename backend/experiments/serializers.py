@@ -3,59 +3,40 @@
 from typing import Any
 
 import numpy as np
-from django.db.models import Prefetch, QuerySet
+from django.contrib.auth.models import User
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.reverse import reverse
 
 from backend import responses
 from backend.experiments.arrays import ARRAYS
-from backend.experiments.limits import LimitsSerializer
+from backend.experiments.limits import LimitsField
 from backend.experiments.models import DECODED, Entry, Experiment, Recording
-from backend.experiments.submission import MAX_TARGETS, MAX_TRIALS
-from backend.jobs.api import JobSerializer
-from backend.requests import MAX_ID, MAX_SEED
-from simulation.engines.registry import DEFAULT_ENGINE
+from backend.experiments.score_shapes import (
+    ScoresSerializer,
+    TargetScoresSerializer,
+    TrialScoresSerializer,
+)
+from backend.jobs.serializers import JOB_FIELDS, ResumableSerializer
+from backend.schema import Shape
 from simulation.maps import Grid
 
 
-def experiments() -> QuerySet[Experiment]:
-    """With everything that `ExperimentSerializer` reads."""
+def with_stars(rows: QuerySet[Experiment], user: User) -> QuerySet[Experiment]:
+    stars = Experiment.starred_by.through.objects.filter(experiment=OuterRef("pk"), user=user)
+    return rows.annotate(starred=Exists(stars))
+
+
+def experiments(user: User) -> QuerySet[Experiment]:
+    """Those that the user sees, with everything that `ExperimentSerializer` reads."""
     entries = Prefetch("entries", Entry.objects.select_related("target"))
     return (
-        Experiment.objects.select_related("job", "setup", "owner", "decoder")
-        .prefetch_related(entries)
+        with_stars(Experiment.seen_by(user), user)
+        .select_related("job", "setup", "owner", "decoder")
+        .prefetch_related(entries, "tags")
         .order_by("-pk")
     )
-
-
-class NewExperimentSerializer(serializers.Serializer[Any]):
-    targets = serializers.ListField(
-        child=serializers.IntegerField(min_value=1, max_value=MAX_ID),
-        allow_empty=False,
-        max_length=MAX_TARGETS,
-    )
-    decoder = serializers.CharField(default="optimised")
-    limits = LimitsSerializer(default=dict)
-    engine = serializers.CharField(default=DEFAULT_ENGINE)
-    trials = serializers.IntegerField(default=5, min_value=1, max_value=MAX_TRIALS)
-    seed = serializers.IntegerField(required=False, min_value=0, max_value=MAX_SEED)
-    controls = serializers.BooleanField(required=False, allow_null=True)
-    title = serializers.CharField(required=False, allow_blank=True, max_length=200)
-
-
-class NewPatternSerializer(serializers.Serializer[Any]):
-    target = serializers.IntegerField(min_value=1, max_value=MAX_ID)
-    decoder = serializers.CharField(default="optimised")
-    limits = LimitsSerializer(default=dict)
-
-
-class ConfirmationSerializer(serializers.Serializer[Any]):
-    trials = serializers.IntegerField(required=False, min_value=1, max_value=MAX_TRIALS)
-
-
-class WhichTrialSerializer(serializers.Serializer[Any]):
-    target_index = serializers.IntegerField(default=0, min_value=0, max_value=MAX_TARGETS)
-    trial = serializers.IntegerField(default=0, min_value=0, max_value=MAX_TRIALS)
 
 
 class EntrySerializer(serializers.ModelSerializer[Entry]):
@@ -67,32 +48,52 @@ class EntrySerializer(serializers.ModelSerializer[Entry]):
         fields = ("id", "name", "pattern")
 
 
-class ExperimentSerializer(serializers.ModelSerializer[Experiment]):
-    setup = serializers.CharField(source="setup.name")
-    owner = serializers.CharField(source="owner.username")
+@extend_schema_field(ScoresSerializer)
+class ScoresField(serializers.JSONField):
+    pass
+
+
+class ExperimentSerializer(ResumableSerializer[Experiment]):
     decoder = serializers.CharField(source="decoder_kind")
-    decoder_name = serializers.CharField(source="decoder.name", allow_null=True)
-    transfer = serializers.BooleanField(source="decoder.transfer", default=False)
+    decoder_id = serializers.IntegerField(allow_null=True)
+    decoder_name = serializers.CharField(allow_null=True)
+    transfer = serializers.BooleanField()
     targets = EntrySerializer(source="entries", many=True)
+    limits = LimitsField()
+    scores = ScoresField(allow_null=True)
+    tags = serializers.ListField(child=serializers.CharField(), source="tags.all")
+    starred = serializers.BooleanField(help_text="By the user who asks.")
+    page = serializers.SerializerMethodField()
+    arrays = serializers.SerializerMethodField()
 
     class Meta:
         model = Experiment
         fields = (
-            *("id", "title", "owner", "created", "setup", "targets", "decoder", "decoder_id"),
-            *("decoder_name", "transfer", "limits", "confirms"),
-            *("engine", "trials", "seed", "controls", "scores"),
+            *("id", "title", "notes", "tags", "starred", "private", "owner", "created", "setup"),
+            *("targets", "decoder", "decoder_id", "decoder_name", "transfer", "limits"),
+            *("confirms", "repeats", "batch", "imported", "engine", "trials", "seed", "controls"),
+            *("scores", *JOB_FIELDS, "page", "arrays"),
         )
 
-    def to_representation(self, instance: Experiment) -> dict[str, Any]:
-        def link(name: str, *more: str) -> str:
-            return reverse(name, [instance.pk, *more], request=self.context.get("request"))
+    def get_page(self, experiment: Experiment) -> str:
+        return reverse("experiment", [experiment.pk], request=self.context.get("request"))
 
-        return {
-            **super().to_representation(instance),
-            **JobSerializer(instance.job).data,
-            "page": link("experiment"),
-            "arrays": {name: link("experiment-array", name) for name in ("all", *ARRAYS)},
-        }
+    def get_arrays(self, experiment: Experiment) -> dict[str, str]:
+        whole = reverse(
+            "experiment-array", [experiment.pk, "all"], request=self.context.get("request")
+        )
+        return {name: f"{whole.removesuffix('all/')}{name}/" for name in ("all", *ARRAYS)}
+
+
+class RecordingSerializer(Shape):
+    type = serializers.ChoiceField(["trial", "control"])
+    target = serializers.IntegerField()
+    target_index = serializers.IntegerField()
+    condition = serializers.CharField()
+    trial = serializers.IntegerField()
+    engine = serializers.CharField()
+    scores = TrialScoresSerializer()
+    target_scores = TargetScoresSerializer()
 
 
 def recording_fields(recording: Recording) -> dict[str, Any]:

@@ -6,11 +6,40 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
+from rest_framework import serializers
 
 from backend import responses
 from backend.experiments.models import DECODED, Experiment, Recording
+from backend.schema import MapSerializer, Shape
 from backend.setups import runtime
 from simulation.trials import Spikes
+
+
+def _floats() -> serializers.ListField:
+    return serializers.ListField(child=serializers.FloatField())
+
+
+class RasterSerializer(Shape):
+    time_ms = _floats()
+    row = serializers.ListField(child=serializers.IntegerField())
+    rows = serializers.IntegerField()
+
+
+class PopulationSerializer(Shape):
+    name = serializers.CharField()
+    raster = RasterSerializer()
+    rate_hz = _floats()
+
+
+class FrameSerializer(MapSerializer):
+    start_ms = serializers.IntegerField()
+    stop_ms = serializers.IntegerField()
+
+
+class SpikesSerializer(Shape):
+    time_ms = _floats()
+    populations = PopulationSerializer(many=True)
+    frames = FrameSerializer(many=True)
 
 
 def _trials(experiment: Experiment, target_index: int) -> QuerySet[Recording]:

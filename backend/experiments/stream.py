@@ -8,8 +8,9 @@ from urllib.parse import parse_qs
 
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
+from django.contrib.auth.models import User
 
-from backend.accounts.authentication import may_connect
+from backend.accounts.authentication import user_of
 from backend.experiments import serializers
 from backend.experiments.models import Experiment, Recording
 from backend.jobs.watcher import watcher
@@ -22,8 +23,8 @@ logger = logging.getLogger(__name__)
 class _Feed:
     """What one socket has still to be told. `only` is the index of its one target, if any."""
 
-    def __init__(self, experiment: Experiment, only: int | None) -> None:
-        self._experiment = experiment
+    def __init__(self, experiment: Experiment, user: User, only: int | None) -> None:
+        self._experiment, self._user = experiment, user
         recordings = Recording.objects.filter(entry__experiment=experiment).select_related(
             "entry__target"
         )
@@ -32,7 +33,7 @@ class _Feed:
 
     def state(self) -> tuple[str, bool]:
         """The message, and whether it is final."""
-        experiment = serializers.experiments().get(pk=self._experiment.pk)
+        experiment = serializers.experiments(self._user).get(pk=self._experiment.pk)
         message = {"type": "state", **serializers.ExperimentSerializer(experiment).data}
         return json.dumps(message), experiment.job.finished
 
@@ -54,25 +55,23 @@ class _Feed:
 class ExperimentConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     _pump: asyncio.Task[None] | None = None
 
-    def _find(self) -> Experiment | None:
-        if not may_connect(self.scope):
+    def _find(self) -> tuple[Experiment, User] | None:
+        if (user := user_of(self.scope)) is None:
             return None
-        return (
-            Experiment.objects.select_related("setup")
-            .filter(pk=self.scope["url_route"]["kwargs"]["pk"])
-            .first()
-        )
+        wanted = Experiment.seen_by(user).filter(pk=self.scope["url_route"]["kwargs"]["pk"])
+        experiment = wanted.select_related("setup").first()
+        return (experiment, user) if experiment else None
 
     async def connect(self) -> None:
-        experiment = await database_sync_to_async(self._find)()
+        found = await database_sync_to_async(self._find)()
         only = parse_qs(self.scope["query_string"]).get(b"target_index", [b""])[0]
-        if experiment is None or (only and not (only.isdigit() and len(only) < 9)):
+        if found is None or (only and not (only.isdigit() and len(only) < 9)):
             await self.close()
             return
         await self.accept()
-        self._pump = asyncio.create_task(
-            self._run(experiment, _Feed(experiment, int(only) if only else None))
-        )
+        experiment, user = found
+        feed = _Feed(experiment, user, int(only) if only else None)
+        self._pump = asyncio.create_task(self._run(experiment, feed))
 
     async def disconnect(self, code: Any) -> None:
         if self._pump:
@@ -84,6 +83,8 @@ class ExperimentConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
                 await self._relay(feed, changed)
         except OSError:  # the other end has gone
             return
+        except Experiment.DoesNotExist:  # it was deleted, or made private
+            await self.close(4404)
         except Exception:
             logger.exception("The socket of experiment %s failed", experiment.pk)
             await self.close(4500)

@@ -1,33 +1,70 @@
-"""Accepting an experiment."""
+"""Accepting an experiment: a new one, or an earlier one again."""
 
 import secrets
 from collections.abc import Sequence
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from backend.experiments.limits import Stored, unpack
-from backend.experiments.models import Entry, Experiment
+from backend import RELEASE
+from backend.errors import NotReadyError
+from backend.experiments.access import find_targets
+from backend.experiments.limits import Stored, for_target, unpack
+from backend.experiments.models import Entry, Experiment, Tag
 from backend.jobs import queue
 from backend.setups.preparation import ensure_preparing
-from backend.targets.models import Target
 from simulation.engines.registry import find_engine
 from simulation.errors import InputError
 
 MAX_TARGETS = 200
 MAX_TRIALS = 100
 MAX_TOTAL_TRIALS = 2000
+_INHERITED = (
+    *("setup", "title", "private", "decoder_kind", "decoder", "origin", "limits"),
+    *("engine", "trials", "controls"),
+)
 
 
-def find_targets(ids: Sequence[int]) -> list[Target]:
-    found = Target.objects.select_related("setup").in_bulk(ids)
-    if missing := [str(pk) for pk in ids if pk not in found]:
-        raise InputError(f"There is no target with the id {', '.join(missing)}.")
-    if len(found) < len(ids):
-        raise InputError("A target is listed twice. Ask for more trials instead.")
-    if len({target.setup_id for target in found.values()}) > 1:
-        raise InputError("The targets belong to different setups. An experiment has one.")
-    return [found[pk] for pk in ids]
+def fresh_seed() -> int:
+    return secrets.randbits(31)
+
+
+def _check_size(targets: int, trials: int) -> None:
+    if targets * trials > MAX_TOTAL_TRIALS:
+        raise InputError(
+            f"That is {targets * trials} trials. An experiment may have {MAX_TOTAL_TRIALS} at most."
+        )
+
+
+def set_tags(experiment: Experiment, names: Sequence[str]) -> None:
+    experiment.tags.all().delete()
+    Tag.objects.bulk_create(Tag(experiment=experiment, name=name) for name in set(names))
+
+
+@transaction.atomic
+def _queue(
+    entries: list[Entry],
+    tags: Sequence[str],
+    *,
+    seed: int | None = None,
+    in_background: bool = False,
+    **fields: Any,
+) -> Experiment:
+    """If its setup or decoder is not ready, it waits for them."""
+    ensure_preparing(fields["setup"])
+    is_slow = in_background or find_engine(fields["engine"]).slow
+    experiment = Experiment.objects.create(
+        seed=fresh_seed() if seed is None else seed,
+        release=RELEASE,
+        job=queue.submit("verify", "slow-engines" if is_slow else "verification"),
+        **fields,
+    )
+    for index, entry in enumerate(entries):
+        entry.experiment, entry.index = experiment, index
+    Entry.objects.bulk_create(entries)
+    set_tags(experiment, tags)
+    return experiment
 
 
 def submit_experiment(
@@ -37,44 +74,42 @@ def submit_experiment(
     decoder: str,
     engine: str,
     trials: int,
-    seed: int | None = None,
     controls: bool | None = None,
+    private: bool | None = None,
     title: str = "",
+    tags: Sequence[str] = (),
     limits: Stored | None = None,
-    on_leaderboard: bool = False,
-    confirms: Experiment | None = None,
+    **more: Any,
 ) -> Experiment:
-    """Queue it. If its setup or decoder is not ready, it waits for them."""
-    if len(targets) * trials > MAX_TOTAL_TRIALS:
-        raise InputError(
-            f"That is {len(targets) * trials} trials. An experiment may have {MAX_TOTAL_TRIALS} at "
-            "most."
-        )
-    chosen, slow = find_targets(targets), find_engine(engine).slow
+    """`more` are other fields of the experiment, and `in_background`, to let others go first."""
+    _check_size(len(targets), trials)
+    chosen, slow = find_targets(targets, owner), find_engine(engine).slow
     setup, others = chosen[0].setup, len(chosen) - 1
-    stored = setup.find_decoder(decoder)
-    unpack(limits or {}, setup.spec)
-    with transaction.atomic():
-        ensure_preparing(setup)
-        experiment = Experiment.objects.create(
-            setup=setup,
-            owner=owner,
-            title=title
-            or (f"{chosen[0].name[:180]} and {others} more" if others else chosen[0].name),
-            decoder_kind=stored.kind if stored else decoder,
-            decoder=stored,
-            limits=limits or {},
-            on_leaderboard=on_leaderboard,
-            confirms=confirms,
-            engine=engine,
-            trials=trials,
-            seed=secrets.randbits(31) if seed is None else seed,
-            controls=not slow if controls is None else controls,
-            job=queue.submit(
-                "verify", "slow-engines" if slow or on_leaderboard else "verification"
-            ),
-        )
-        Entry.objects.bulk_create(
-            Entry(experiment=experiment, index=i, target=t) for i, t in enumerate(chosen)
-        )
-    return experiment
+    stored, unpacked = setup.find_decoder(decoder), unpack(limits or {}, setup.spec)
+    for target in chosen:
+        for_target(unpacked, target)
+    return _queue(
+        [Entry(target=target) for target in chosen],
+        tags,
+        setup=setup,
+        owner=owner,
+        title=title or (f"{chosen[0].name[:180]} and {others} more" if others else chosen[0].name),
+        private=any(target.private for target in chosen) if private is None else private,
+        decoder_kind=stored.kind if stored else decoder,
+        decoder=stored,
+        limits=limits or {},
+        engine=engine,
+        trials=trials,
+        controls=not slow if controls is None else controls,
+        **more,
+    )
+
+
+def resubmit(earlier: Experiment, owner: User, **changes: Any) -> Experiment:
+    """The same patterns again, even if their decoder or targets are in the bin."""
+    if earlier.decoder is None and earlier.origin is None:
+        raise NotReadyError("The experiment is still waiting for its decoder.")
+    entries = [Entry(target_id=e.target_id, pattern_id=e.pattern_id) for e in earlier.entries.all()]
+    fields = {name: getattr(earlier, name) for name in _INHERITED} | changes
+    _check_size(len(entries), fields["trials"])
+    return _queue(entries, [tag.name for tag in earlier.tags.all()], owner=owner, **fields)

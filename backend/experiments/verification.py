@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from backend.experiments.limits import unpack
+from backend.experiments.limits import for_target, unpack
 from backend.experiments.models import DECODED, Entry, Experiment, Recording
 from backend.experiments.patterns import patterns_for
 from backend.experiments.scoreboard import Scoreboard
@@ -22,7 +22,7 @@ from simulation.trials import Trial
 
 
 @dataclass(frozen=True, eq=False)
-class _Batch:
+class _Take:
     """The trials that become one recording."""
 
     entry: Entry
@@ -38,8 +38,9 @@ class _Batch:
 def _await_decoder(setup: Setup, kind: str) -> Decoder:
     if decoder := setup.find_decoder(kind):
         return decoder
-    if setup.job and setup.job.status == Status.FAILED:
-        raise EngineError(f"Setup {setup.name} could not be prepared. {setup.job.error}")
+    if setup.job and setup.job.status in (Status.FAILED, Status.CANCELLED):
+        reason = setup.job.error or "Its preparation was cancelled."
+        raise EngineError(f"Setup {setup.name} could not be prepared. {reason}")
     raise runtime.not_ready(setup, f"the {kind} decoder")
 
 
@@ -47,27 +48,32 @@ class _Verification:
     def __init__(self, experiment: Experiment, lease: Lease) -> None:
         self.experiment, self.lease, self.setup = experiment, lease, experiment.setup
         self.proportional = _await_decoder(self.setup, "proportional")
-        self.decoder = experiment.decoder or _await_decoder(self.setup, experiment.decoder_kind)
-        self.entries = list(experiment.entries.select_related("target"))
-        self.limits = unpack(experiment.limits, self.setup.spec)
-        self.board = Scoreboard(self.setup, self.entries, self.limits.bins(self.setup.spec))
+        self.entries = list(experiment.entries.select_related("target__setup", "pattern"))
+        limits = unpack(experiment.limits, self.setup.spec)
+        self.limits = [for_target(limits, entry.target) for entry in self.entries]
+        regions = [own.bins(self.setup.spec) for own in self.limits]
+        self.board = Scoreboard(self.setup, self.entries, regions)
         self.stored: set[tuple[int, str, int]] = set()
         self.progress = 0.0
 
     def decode(self) -> list[np.ndarray]:
-        targets = [entry.target for entry in self.entries]
-        patterns = patterns_for(
-            targets,
-            self.decoder,
-            self.experiment.limits,
-            lambda done: self.lease.report(f"Decoding, {done:.0%}", 0),
-        )
-        with self.lease.committing("Starting the engine", 0):
-            Experiment.objects.filter(pk=self.experiment.pk).update(decoder=self.decoder)
-            for entry, pattern in zip(self.entries, patterns, strict=True):
-                entry.pattern = pattern
-            Entry.objects.bulk_update(self.entries, ["pattern"])
-        return [pattern.array("pattern") for pattern in patterns]
+        """An experiment that resumes, or that runs another again, has its patterns already."""
+        experiment = self.experiment
+        if not all(entry.pattern for entry in self.entries):
+            decoder = experiment.decoder or _await_decoder(self.setup, experiment.decoder_kind)
+            patterns = patterns_for(
+                [entry.target for entry in self.entries],
+                decoder,
+                experiment.limits,
+                lambda done: self.lease.report(f"Decoding, {done:.0%}", 0),
+            )
+            with self.lease.committing("Decoding", 0):
+                Experiment.objects.filter(pk=experiment.pk).update(decoder=decoder)
+                for entry, pattern in zip(self.entries, patterns, strict=True):
+                    entry.pattern = pattern
+                Entry.objects.bulk_update(self.entries, ["pattern"])
+        self.lease.report("Starting the engine", 0)
+        return [entry.pattern.array("pattern") for entry in self.entries if entry.pattern]
 
     def recall(self, patterns: list[np.ndarray]) -> None:
         """Count what an earlier attempt stored."""
@@ -80,46 +86,46 @@ class _Verification:
             self.board.add(index, condition, recording.engine, pattern, recording.array("rates_hz"))
             self.stored.add((recording.entry_id, condition, recording.number))
 
-    def plan(self, patterns: list[np.ndarray]) -> list[_Batch]:
+    def plan(self, patterns: list[np.ndarray]) -> list[_Take]:
         numbers = range(self.experiment.trials)
-        batches = [
-            _Batch(entry, DECODED, patterns[entry.index], range(number, number + 1))
+        takes = [
+            _Take(entry, DECODED, patterns[entry.index], range(number, number + 1))
             for entry in self.entries
             for number in numbers
         ]
         for entry in self.entries if self.experiment.controls else ():
             target_hz = self.board.targets_hz[entry.index]
-            pattern = runtime.decoder(self.proportional).decode(target_hz, self.limits)
-            batches.append(_Batch(entry, "proportional", pattern, numbers))
+            pattern = runtime.decoder(self.proportional).decode(target_hz, self.limits[entry.index])
+            takes.append(_Take(entry, "proportional", pattern, numbers))
             if entry.target.has_pattern:
-                batches.append(_Batch(entry, "replay", entry.target.array("pattern"), numbers))
-        return batches
+                takes.append(_Take(entry, "replay", entry.target.array("pattern"), numbers))
+        return takes
 
-    def store(self, batch: _Batch, engine: str, stage: str, **arrays: Any) -> None:
+    def store(self, take: _Take, engine: str, stage: str, **arrays: Any) -> None:
         scored = self.board.add(
-            batch.entry.index, batch.condition, engine, batch.pattern, arrays["rates_hz"]
+            take.entry.index, take.condition, engine, take.pattern, arrays["rates_hz"]
         )
         summary = self.board.summary()
-        if batch.condition != DECODED:
-            arrays["pattern"] = batch.pattern
+        if take.condition != DECODED:
+            arrays["pattern"] = take.pattern
         folder = f"experiments/{self.experiment.pk}"
         with new_file(folder, **arrays) as file, self.lease.committing(stage, self.progress):
             Recording.objects.create(
-                entry=batch.entry,
-                condition=batch.condition,
-                number=batch.numbers.start,
+                entry=take.entry,
+                condition=take.condition,
+                number=take.numbers.start,
                 engine=engine,
                 file=file,
                 **scored,
             )
             Experiment.objects.filter(pk=self.experiment.pk).update(scores=summary)
 
-    def simulate(self, batches: list[_Batch]) -> None:
+    def simulate(self, takes: list[_Take]) -> None:
         experiment, model = self.experiment, runtime.model(self.setup)
-        left = [batch for batch in batches if batch.key not in self.stored]
-        total = sum(len(batch.numbers) for batch in batches)
+        left = [take for take in takes if take.key not in self.stored]
+        total = sum(len(take.numbers) for take in takes)
         done, main = (
-            total - sum(len(batch.numbers) for batch in left),
+            total - sum(len(take.numbers) for take in left),
             len(self.entries) * experiment.trials,
         )
         trials = (
@@ -129,28 +135,30 @@ class _Verification:
         )
         engine = runtime.engine(self.setup, experiment.engine).logging_to(experiment.log_path)
         with closing(engine.run(trials, check=self.lease.check)) as results:
-            for batch in left:
+            for take in left:
                 maps = []
-                for spikes in islice(results, len(batch.numbers)):
+                for spikes in islice(results, len(take.numbers)):
                     maps.append(model.activity_map(spikes.cell))
                     done += 1
                     self.progress = done / total
                     stage = f"Trial {done} of {main}" if done <= main else "Simulating the controls"
                 extra = {}
-                if batch.condition == DECODED:
+                if take.condition == DECODED:
                     extra = {"spike_cell": spikes.cell, "spike_step": spikes.step.astype(np.uint16)}
-                self.store(batch, experiment.engine, stage, rates_hz=np.array(maps), **extra)
+                self.store(take, experiment.engine, stage, rates_hz=np.array(maps), **extra)
 
     def add_cached_controls(self) -> None:
         self.progress = 1.0
         for entry in self.entries:
             target_hz = self.board.targets_hz[entry.index]
-            controls = runtime.reference(self.setup).controls(target_hz, self.board.region)
+            controls = runtime.reference(self.setup).controls(
+                target_hz, self.board.regions[entry.index]
+            )
             for condition, recorded in controls.items():
-                batch = _Batch(entry, condition, recorded.pattern, range(len(recorded.evoked_hz)))
-                if batch.key not in self.stored:
+                take = _Take(entry, condition, recorded.pattern, range(len(recorded.evoked_hz)))
+                if take.key not in self.stored:
                     self.store(
-                        batch, DEFAULT_ENGINE, "Scoring the controls", rates_hz=recorded.evoked_hz
+                        take, DEFAULT_ENGINE, "Scoring the controls", rates_hz=recorded.evoked_hz
                     )
 
 

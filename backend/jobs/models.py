@@ -65,8 +65,12 @@ class Resumable(models.Model):
         abstract = True
 
     @property
+    def state(self) -> Job:
+        return self.job or Job(status=Status.DONE, progress=1)
+
+    @property
     def status(self) -> str:
-        return self.job.status if self.job else Status.DONE
+        return self.state.status
 
 
 Row = TypeVar("Row", bound=Resumable)

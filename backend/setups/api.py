@@ -1,17 +1,20 @@
 from typing import Any
 
 from django.db import transaction
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from backend.jobs.api import JobSerializer
+from backend.jobs.serializers import JobSerializer
 from backend.requests import uploaded_path, validated
-from backend.setups.custom import create_setup
+from backend.schema import Shape, answers
+from backend.setups.custom import create_setup, read_light_table
 from backend.setups.models import PREPARED_KINDS, Dataset, Decoder, Setup
 from backend.setups.preparation import ensure_preparing, is_prepared
+from simulation.engines.registry import available_engines
 from simulation.errors import InputError
 
 
@@ -22,7 +25,7 @@ def setup_or_404(name: str) -> Setup:
         raise NotFound(str(error)) from error
 
 
-class DatasetSerializer(serializers.ModelSerializer[Dataset]):
+class DatasetSummarySerializer(serializers.ModelSerializer[Dataset]):
     class Meta:
         model = Dataset
         fields = ("id", "name", "pairs", "created")
@@ -30,6 +33,7 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
 
 class DecoderSerializer(serializers.ModelSerializer[Decoder]):
     setup = serializers.CharField(source="setup.name")
+    owner = serializers.CharField(source="owner.username", allow_null=True)
 
     class Meta:
         model = Decoder
@@ -38,6 +42,7 @@ class DecoderSerializer(serializers.ModelSerializer[Decoder]):
             "kind",
             "name",
             "setup",
+            "owner",
             "settings",
             "datasets",
             "record",
@@ -50,9 +55,9 @@ class SetupSerializer(serializers.ModelSerializer[Setup]):
     prepared = serializers.SerializerMethodField()
     fully_prepared = serializers.SerializerMethodField()
     default_decoders = serializers.SerializerMethodField()
-    preparation = JobSerializer(source="job")
-    decoders = DecoderSerializer(many=True)
-    datasets = DatasetSerializer(many=True)
+    preparation = JobSerializer(source="job", allow_null=True)
+    decoders = DecoderSerializer(source="kept_decoders", many=True)
+    datasets = DatasetSummarySerializer(source="kept_datasets", many=True)
 
     class Meta:
         model = Setup
@@ -98,6 +103,8 @@ class NewSetupSerializer(serializers.Serializer[Any]):
 class SetupViewSet(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet[Setup]
 ):
+    """A cortex, a prosthesis, the trial's timing and the map's grid."""
+
     queryset = Setup.objects.order_by("pk")
     serializer_class = SetupSerializer
     lookup_field = "name"
@@ -105,16 +112,40 @@ class SetupViewSet(
     def get_object(self) -> Setup:
         return setup_or_404(self.kwargs["name"])
 
+    @extend_schema(request=NewSetupSerializer)
     def create(self, request: Request) -> Response:
+        """Define one by its changes to `small`, and prepare it."""
         values = validated(NewSetupSerializer, request.data)
-        table = uploaded_path(values["light_table"]) if "light_table" in values else None
+        file = values.get("light_table")
+        table = read_light_table(uploaded_path(file)) if file else None
         with transaction.atomic():
             setup = create_setup(values["name"], values["settings"], table)
             ensure_preparing(setup)
         return Response(SetupSerializer(setup).data, status=201)
 
+    @extend_schema(request=PreparationSerializer)
     @action(detail=True, methods=["post"])
+    @answers(202)
     def prepare(self, request: Request, name: str) -> Response:
+        """Build its cortex and fit its decoders, unless that is done."""
         setup = self.get_object()
         ensure_preparing(setup, **validated(PreparationSerializer, request.data))
         return Response(SetupSerializer(setup).data, status=202)
+
+
+class EngineSerializer(Shape):
+    name = serializers.CharField()
+    description = serializers.CharField()
+    slow = serializers.BooleanField()
+
+
+class EngineViewSet(viewsets.ViewSet):
+    @extend_schema(responses=EngineSerializer(many=True))
+    def list(self, request: Request) -> Response:
+        """Those that work on this installation."""
+        return Response(
+            [
+                {"name": name, "description": kind.description, "slow": kind.slow}
+                for name, kind in available_engines().items()
+            ]
+        )

@@ -1,5 +1,6 @@
 """Setups of the user's own."""
 
+import math
 import shutil
 import tempfile
 import zipfile
@@ -7,11 +8,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from django.conf import settings
 from django.db import transaction
 
 from backend.setups.models import Setup, check_name
+from backend.targets.formats.numpy_files import Archive, read_npz
 from simulation import setups, storage
 from simulation.cortex.lsv1m import LAYER_23_DEPTH_UM
 from simulation.errors import InputError
@@ -23,14 +24,13 @@ _MAX_TABLE_BYTES = 64 * 2**20
 _TABLE_ARRAYS = ("table", "depth_um", "radius_um")
 
 
-def read_light_table(path: Path) -> LightTable:
+def read_light_table(file: Archive) -> LightTable:
     try:
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        if size > _MAX_TABLE_BYTES:
+        found = {array.name: array for array in read_npz(file)}
+        arrays = [found[name] for name in _TABLE_ARRAYS]
+        if sum(math.prod(a.shape) * a.dtype.itemsize for a in arrays) > _MAX_TABLE_BYTES:
             raise ValueError(f"it unpacks to over {_MAX_TABLE_BYTES >> 20} MB")
-        with np.load(path) as arrays:
-            parts = [np.asarray(arrays[name]) for name in _TABLE_ARRAYS]
+        parts = [array.load() for array in arrays]
     except (zipfile.BadZipFile, KeyError, ValueError, MemoryError) as error:
         raise InputError(
             f"A light table is an .npz file with the arrays {', '.join(_TABLE_ARRAYS)}: {error}"
@@ -48,11 +48,10 @@ def check_free(name: str) -> None:
         )
 
 
-def create_setup(name: str, values: dict[str, Any], light_table: Path | None = None) -> Setup:
+def create_setup(name: str, values: dict[str, Any], light: LightTable | None = None) -> Setup:
     """Store a setup, unbuilt. `values` are changes to the settings of `small`."""
     check_free(name)
     spec = SetupSpec.from_dict(values)
-    light = read_light_table(light_table) if light_table else None
     require_memory(build_bytes(spec, light or LightTable.fitted()), "This setup")
     with transaction.atomic():
         check_free(name)

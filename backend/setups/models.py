@@ -3,9 +3,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import models
 
 from backend.jobs.models import Job, Resumable
+from backend.keeping import KEPT, Kept
 from decoder.presets import THESIS
 from decoder.schedule import FULL, STARTER
 from simulation.errors import InputError
@@ -76,6 +78,14 @@ class Setup(models.Model):
     def light_path(self) -> Path:
         return self.folder / "light.npz"
 
+    @property
+    def kept_decoders(self) -> list["Decoder"]:
+        return list(self.decoders.filter(KEPT).prefetch_related("datasets").order_by("pk"))
+
+    @property
+    def kept_datasets(self) -> list["Dataset"]:
+        return list(self.datasets.filter(KEPT).defer("statistics").order_by("pk"))
+
     def find_decoder(self, name: str) -> "Decoder | None":
         """A decoder by name, id or kind. None if the setup's preparation has yet to fit it.
 
@@ -84,9 +94,9 @@ class Setup(models.Model):
         """
         if name in PREPARED_KINDS:
             return self.decoders.filter(name__in=prepared_names(name)).order_by("pk").last()
-        if name in THESIS and (latest := self.decoders.filter(kind=name).order_by("pk").last()):
-            return latest
-        stored = list(self.decoders.all())
+        stored = self.kept_decoders
+        if name in THESIS and (of_kind := [each for each in stored if each.kind == name]):
+            return of_kind[-1]
         for decoder in stored:
             if name in (decoder.name, str(decoder.pk)):
                 return decoder
@@ -104,7 +114,7 @@ class Origin(models.TextChoices):
     IMPORTED = "imported"
 
 
-class Dataset(Resumable):
+class Dataset(Resumable, Kept):
     """Pairs of a pattern and the activity that it evoked."""
 
     setup = models.ForeignKey(Setup, models.PROTECT, related_name="datasets")
@@ -132,8 +142,10 @@ class Dataset(Resumable):
         return self.setup.folder / "datasets" / self.name
 
 
-class Decoder(models.Model):
+class Decoder(Kept):
     setup = models.ForeignKey(Setup, models.PROTECT, related_name="decoders")
+    #: None, if a command or a setup's preparation made it.
+    owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     kind = models.CharField(max_length=30)
     name = models.SlugField()
     settings = models.JSONField()

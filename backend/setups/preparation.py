@@ -10,7 +10,7 @@ from django.db import transaction
 from backend import home
 from backend.jobs import queue
 from backend.jobs.lease import Lease
-from backend.setups import steps
+from backend.setups import runtime, steps
 from backend.setups.models import Decoder, Setup
 from decoder import schedule
 
@@ -143,6 +143,14 @@ def ensure_preparing(setup: Setup, *, full: bool = False) -> None:
     if setup.job is None or setup.job.finished:
         setup.job = queue.submit("prepare-full" if full else "prepare", "training")
         setup.save(update_fields=["job"])
+
+
+def ready_decoder(setup: Setup, name: str) -> Decoder:
+    """For a request, which cannot wait for it to be fitted."""
+    if (stored := setup.find_decoder(name)) is None:
+        ensure_preparing(setup)
+        raise runtime.not_ready(setup, f"the {name} decoder")
+    return stored
 
 
 def prepare_job(lease: Lease) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db import transaction
 
 from backend.setups.models import Dataset, Decoder, Origin, Setup
@@ -15,6 +16,7 @@ def publish(
     kind: str,
     contents: files.Contents,
     used: Sequence[Dataset] = (),
+    owner: User | None = None,
     **how: Any,
 ) -> Decoder:
     """`how` goes into its record, beside its setup and datasets."""
@@ -26,6 +28,7 @@ def publish(
     }
     row = Decoder(
         setup=setup,
+        owner=owner,
         kind=kind,
         name=name,
         settings=contents.settings,

@@ -45,7 +45,8 @@ def _engine(opened: "setups.Setup", name: str) -> "Engine":
 
 
 @lru_cache(maxsize=8)
-def _decoder(opened: "setups.Setup", path: Path) -> "base.Decoder":
+def _decoder(opened: "setups.Setup", path: Path, _pk: int) -> "base.Decoder":
+    """The id tells it from a deleted decoder of the same name."""
     from decoder.kinds import open_decoder
 
     return open_decoder(path, opened)
@@ -79,7 +80,7 @@ def engine(setup: Setup, name: str = DEFAULT_ENGINE) -> "Engine":
 
 def decoder(stored: Decoder) -> "base.Decoder":
     with _opening:
-        return _decoder(model(stored.setup), stored.path)
+        return _decoder(model(stored.setup), stored.path, stored.pk)
 
 
 def optimised(stored: Decoder) -> "Optimised":

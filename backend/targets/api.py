@@ -1,88 +1,117 @@
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
-from rest_framework import mixins, serializers, viewsets
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from rest_framework import mixins, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from backend import responses
-from backend.accounts.authentication import member
-from backend.requests import MAX_SEED, of_setup, uploaded_path, validated
-from backend.setups.models import DEFAULT_SETUP, Setup
+from backend.accounts.authentication import member, require_control
+from backend.bin.api import Binning
+from backend.experiments.access import readable_targets
+from backend.keeping import visible_to
+from backend.requests import named_file, of_setup, validated
+from backend.schema import BY_SETUP, sends_file
+from backend.setups.models import Setup
+from backend.targets import serializers
+from backend.targets.choices import Choices
 from backend.targets.models import Target
-from backend.targets.readers import read_maps
-from backend.targets.uploads import target_from_map, target_from_picture
-from simulation.maps import MAX_RATE_HZ
+from backend.targets.reading import Upload, read_upload
+from backend.targets.serializers import TargetSerializer
+from backend.targets.uploads import store_upload
+from simulation.errors import InputError
+
+_FORM = "multipart/form-data"
 
 
-class TargetSerializer(serializers.ModelSerializer[Target]):
-    setup = serializers.CharField(source="setup.name")
-    owner = serializers.CharField(source="owner.username", allow_null=True)
-
-    class Meta:
-        model = Target
-        fields = ("id", "name", "setup", "owner", "has_pattern", "notes", "created")
-
-
-class UploadSerializer(serializers.Serializer[Any]):
-    file = serializers.FileField()
-    setup = serializers.CharField(default=DEFAULT_SETUP)
-    name = serializers.CharField(required=False, allow_blank=True, max_length=200)
-    kind = serializers.ChoiceField(["map", "picture"], default="map")
-    peak_rate_hz = serializers.FloatField(default=None, allow_null=True)
-    index = serializers.IntegerField(default=None, allow_null=True, min_value=0)
-    seed = serializers.IntegerField(default=None, allow_null=True, min_value=0, max_value=MAX_SEED)
-
-    def validate_peak_rate_hz(self, value: float | None) -> float | None:
-        if value is not None and not 0 < value <= MAX_RATE_HZ:
-            raise serializers.ValidationError(
-                f"The peak rate must be above 0 and at most {MAX_RATE_HZ:g} Hz."
-            )
-        return value
+def _upload(setup: Setup, values: dict[str, Any]) -> Upload:
+    return Upload(
+        named_file(values["file"]),
+        setup.spec,
+        Choices(**{field.name: values.get(field.name) for field in fields(Choices)}),
+        named_file(values["positions"]) if "positions" in values else None,
+        is_picture=values["kind"] == "picture",
+    )
 
 
-class TargetViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Target]):
+@extend_schema_view(list=BY_SETUP)
+@extend_schema_view(list=extend_schema(parameters=[OpenApiParameter("sample", bool)]))
+class TargetViewSet(Binning, mixins.ListModelMixin, viewsets.GenericViewSet[Target]):
+    """Wanted activity maps."""
+
+    queryset = Target.objects.none()
     serializer_class = TargetSerializer
 
     def get_queryset(self) -> QuerySet[Target]:
-        targets = Target.objects.select_related("setup", "owner").order_by("-pk")
-        if self.action == "list":
-            targets = targets.filter(on_leaderboard=False)
-        query = self.request.query_params
+        user, query = member(self.request), self.request.query_params
+        if self.action != "list":
+            return readable_targets(user).select_related("setup", "owner")
+        targets = Target.objects.filter(visible_to(user), on_leaderboard=False)
         if "sample" in query:
             targets = targets.filter(owner__isnull=query["sample"] == "true")
-        return of_setup(targets, self.request)
+        return of_setup(targets.select_related("setup", "owner").order_by("-pk"), self.request)
 
+    @extend_schema(request={_FORM: serializers.UploadSerializer})
     def create(self, request: Request) -> Response:
-        values = validated(UploadSerializer, request.data)
-        file = values["file"]
-        contents = read_maps(uploaded_path(file), file.name)
-        given = (
-            Setup.named(values["setup"]),
-            contents,
-            values.get("name") or Path(file.name).stem[:200],
+        """Store a file as a target. If it is ambiguous, the answer is 400 with `options`."""
+        values = validated(serializers.UploadSerializer, request.data)
+        setup, name = Setup.named(values["setup"]), Path(values["file"].name).stem[:200]
+        target = store_upload(
+            setup,
+            _upload(setup, values),
+            values.get("name") or name,
             member(request),
+            seed=values["seed"],
+            private=values["private"],
         )
-        if values["kind"] == "picture":
-            target = target_from_picture(*given, index=values["index"], seed=values["seed"])
-        else:
-            target = target_from_map(
-                *given, index=values["index"], peak_rate_hz=values["peak_rate_hz"]
-            )
         return Response(TargetSerializer(target).data, status=201)
 
+    @extend_schema(
+        request={_FORM: serializers.FileSerializer}, responses=serializers.PreviewSerializer
+    )
+    @action(detail=False, methods=["post"])
+    def preview(self, request: Request) -> Response:
+        """How a file would be read. Nothing is stored."""
+        values = validated(serializers.FileSerializer, request.data)
+        outcome = read_upload(upload := _upload(Setup.named(values["setup"]), values))
+        shown: dict[str, Any] = {"map": None, "pattern": None}
+        if outcome.values is not None and upload.is_picture:
+            shown["pattern"] = responses.as_rows(outcome.values)
+        elif outcome.values is not None:
+            shown["map"] = responses.target_fields(outcome.values, outcome.region, upload.spec.grid)
+        said = {name: getattr(outcome.reading, name) for name in ("variables", "choices", "notes")}
+        return Response({**said, "problem": outcome.problem, "options": outcome.options, **shown})
+
+    @extend_schema(responses=serializers.TargetWithMapSerializer)
     def retrieve(self, request: Request, pk: str) -> Response:
         target = self.get_object()
-        maps = responses.map_fields(target.array("rates_hz"), target.setup.spec.grid)
+        grid = target.setup.spec.grid
+        maps = responses.target_fields(target.array("rates_hz"), target.region(), grid)
         return Response({**TargetSerializer(target).data, **maps})
 
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Rename it, or change who sees it. An experiment always shows its own targets."""
+        require_control(request, (target := self.get_object()).owner)
+        form = TargetSerializer(target, request.data, partial=True)
+        form.is_valid(raise_exception=True)
+        if target.owner is None and form.validated_data.get("private"):
+            raise InputError("A setup's own targets cannot be private.")
+        form.save()
+        return Response(form.data)
+
+    @sends_file()
     @action(detail=True)
     def array(self, request: Request, pk: str) -> HttpResponse:
-        return responses.array_download(self.get_object().array("rates_hz"), f"target-{int(pk)}")
+        """The map as .npy, with NaN where it covers no bin."""
+        target = self.get_object()
+        return responses.array_download(target.masked_hz(), f"target-{target.pk}")
 
+    @sends_file("image/png")
     @action(detail=True)
     def thumbnail(self, request: Request, pk: str) -> HttpResponse:
         return responses.thumbnail(responses.paint_rates([self.get_object().array("rates_hz")]))

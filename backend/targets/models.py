@@ -1,22 +1,30 @@
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
 
+from backend.keeping import Kept
 from backend.setups.models import Setup
 from backend.stored import WithArrays, new_file
 
 
-class Target(WithArrays):
-    """A wanted activity map. Its file holds `rates_hz`, and `pattern` if one evoked it."""
+class Target(WithArrays, Kept):
+    """A wanted map. Its file holds `rates_hz`, and may hold a `pattern` and a `region`."""
 
     setup = models.ForeignKey(Setup, models.PROTECT, related_name="targets")
     name = models.CharField(max_length=200)
     #: Samples have no owner.
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    private = models.BooleanField(default=False)
+    #: Whether a known pattern evoked it.
     has_pattern = models.BooleanField()
+    #: Whether it covers only some of the bins.
+    has_region = models.BooleanField(default=False)
+    #: The name of the file that it was read from.
+    source = models.CharField(max_length=200, blank=True)
     #: Whether it is one of the fixed targets on which all decoders are compared.
     on_leaderboard = models.BooleanField(default=False)
     #: Everything that was done to the file's values, in words.
@@ -36,16 +44,26 @@ class Target(WithArrays):
         owner: User | None = None,
         notes: Sequence[str] = (),
         *,
-        on_leaderboard: bool = False,
+        region: np.ndarray | None = None,
+        **fields: Any,
     ) -> "Target":
-        arrays = {"rates_hz": rates_hz} | ({} if pattern is None else {"pattern": pattern})
-        with new_file("targets", **arrays) as file:
+        arrays = {"rates_hz": rates_hz, "pattern": pattern, "region": region}
+        with new_file("targets", **{k: v for k, v in arrays.items() if v is not None}) as file:
             return cls.objects.create(
                 setup=setup,
                 name=name,
                 owner=owner,
                 has_pattern=pattern is not None,
-                on_leaderboard=on_leaderboard,
+                has_region=region is not None,
                 notes=list(notes),
                 file=file,
+                **fields,
             )
+
+    def region(self) -> np.ndarray | None:
+        return self.array("region") if self.has_region else None
+
+    def masked_hz(self) -> np.ndarray:
+        """With NaN outside its region."""
+        rates_hz, region = self.array("rates_hz"), self.region()
+        return rates_hz if region is None else np.where(region, rates_hz, np.float32(np.nan))

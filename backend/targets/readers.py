@@ -1,122 +1,122 @@
-"""Reading maps from files: the file's own values, row 0 on top."""
+"""Finding what a file holds, and which part of it is wanted."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import pkgutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from tokenize import TokenError
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
 
-from backend.targets.tables import read_table
+from backend.targets.choices import QuestionError, Reading, option
+from backend.targets.formats.contents import Array, Spikes, Variable, check_unpacked
+from backend.targets.formats.lists import find_spikes
+from backend.targets.formats.tables import find_map
+from backend.targets.formats.text import read_rows
 from simulation.errors import InputError
 
-MAX_SIDE = 8192
-_MIN_SIDE = 4
-_MAX_ASPECT = 4
+_MOST_VARIABLES, _MOST_NAMED = 500, 12
 
 
-@dataclass(frozen=True)
-class Contents:
-    maps: np.ndarray  # (map, row, column)
-    #: The value of white, for an image. An image's values are not rates.
-    white: int | None = None
-    notes: tuple[str, ...] = ()
+class NamedFile(NamedTuple):
+    path: Path
+    #: What its user calls it. The ending decides the format.
+    name: str
 
 
-def read_numbers(path: Path) -> np.ndarray:
-    """The array of an .npy file. It is memory-mapped, not read."""
+class Format(NamedTuple):
+    title: str
+    #: In `backend.targets.formats`. Tables have none, since they need the user's choices.
+    reader: str = ""
+    #: Whether a damaged file can crash its library, or unpack without bound.
+    is_risky: bool = False
+
+
+FORMATS = {
+    ".npy": Format(".npy", "numpy_files:read_npy"),
+    ".npz": Format(".npz", "numpy_files:read_npz"),
+    ".mat": Format("MATLAB", "matlab:read_mat", True),
+    **dict.fromkeys((".h5", ".hdf5", ".hdf"), Format("HDF5", "hdf5:read_hdf5", True)),
+    ".nwb": Format("NWB", "nwb:read_nwb", True),
+    **dict.fromkeys((".tif", ".tiff"), Format("TIFF", "tiff:read_tiff", True)),
+    **dict.fromkeys((".png", ".jpg", ".jpeg"), Format("PNG or JPEG", "images:read_image")),
+    **dict.fromkeys((".csv", ".tsv", ".txt"), Format("text")),
+    **dict.fromkeys((".dat", ".gdf"), Format("NEST", "lists:read_nest")),
+}
+PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".npy", ".npz", ".csv", ".tsv", ".txt")
+
+
+def format_of(file: NamedFile) -> Format:
+    if (found := FORMATS.get(Path(file.name).suffix.lower())) is None:
+        raise InputError(
+            f"{file.name} is not a kind of file that holds a map. Use {', '.join(FORMATS)}."
+        )
+    if file.path.stat().st_size == 0:
+        raise InputError(f"{file.name} is empty.")
+    return found
+
+
+@contextmanager
+def blaming_the_file(title: str) -> Iterator[None]:
+    """On a damaged file, these libraries raise errors of nearly every type."""
     try:
-        array = np.lib.format.open_memmap(path, mode="r")
-    except (ValueError, OverflowError, SyntaxError, TokenError) as error:
-        raise InputError(
-            "This is not a complete .npy file of numbers. Save the array with numpy.save."
-        ) from error
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"The array holds {array.dtype.name} values, not real numbers.")
-    return np.asarray(array)
-
-
-def read_array(path: Path) -> np.ndarray:
-    """One map or a stack from an .npy file."""
-    array = read_numbers(path)
-    if array.ndim not in (2, 3) or array.size == 0:
-        raise InputError(
-            f"The array is shaped {array.shape}. A map is (row, column), and a stack (map, row, "
-            "column)."
-        )
-    return array
-
-
-def read_stack(path: Path) -> np.ndarray:
-    array = read_array(path)
-    return array.reshape(-1, *array.shape[-2:])
-
-
-def _check_shape(shape: tuple[int, ...]) -> None:
-    rows, columns = shape[-2:]
-    if max(rows, columns) > MAX_SIDE:
-        raise InputError(f"The map is {rows} x {columns}. The most is {MAX_SIDE} on a side.")
-    if min(rows, columns) < _MIN_SIDE or max(rows, columns) > _MAX_ASPECT * min(rows, columns):
-        stacked = (
-            f" It was read as {shape[0]} such maps; a stack must be (map, row, column)."
-            if shape[:-2] > (1,)
-            else ""
-        )
-        raise InputError(
-            f"A shape of {rows} x {columns} does not look like a map, which has at least "
-            f"{_MIN_SIDE} rows "
-            f"and columns, and no side over {_MAX_ASPECT} times the other.{stacked}"
-        )
-
-
-def _read_image(path: Path) -> Contents:
-    try:
-        with Image.open(path, formats=("PNG", "JPEG")) as opened:
-            _check_shape(opened.size[::-1])
-            image = ImageOps.exif_transpose(opened)
-    except Image.DecompressionBombError as error:
-        raise InputError(
-            f"The image is too large. The most is {MAX_SIDE} pixels on a side."
-        ) from error
+        yield
     except InputError:
         raise
-    except (OSError, SyntaxError, ValueError) as error:
-        raise InputError("This is not a complete PNG or JPEG image.") from error
-    if image.mode.startswith("I"):
-        return Contents(np.asarray(image)[None], white=65535)
-    notes, image = [], image.convert("RGBA")
-    if image.getchannel("A").getextrema()[0] != 255:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image)
-        notes.append("Transparent parts count as black.")
-    if len({image.getchannel(channel).tobytes() for channel in "RGB"}) > 1:
-        notes.append(
-            "Colours were turned into brightness. A colour-mapped figure does not give its values "
-            "back."
-        )
-    return Contents(np.asarray(image.convert("L"))[None], white=255, notes=tuple(notes))
+    except MemoryError as error:
+        raise InputError("The file unpacks to too much. Save only the part you need.") from error
+    except Exception as error:
+        raise InputError(f"This is not a complete {title} file.") from error
 
 
-def _read_table(path: Path) -> Contents:
-    values, notes = read_table(path)
-    return Contents(values[None], notes=tuple(notes))
+def _variables(file: NamedFile, reading: Reading) -> Sequence[Variable]:
+    if not (found := format_of(file)).reader:
+        rows = read_rows(file.path)
+        return [find_spikes(rows) or find_map(rows, reading)]
+    read = pkgutil.resolve_name(f"backend.targets.formats.{found.reader}")
+    with blaming_the_file(found.title):
+        return list(read(file.path))
 
 
-READERS: dict[str, Callable[[Path], Contents]] = {
-    ".npy": lambda path: Contents(read_stack(path)),
-    **dict.fromkeys((".png", ".jpg", ".jpeg"), _read_image),
-    **dict.fromkeys((".csv", ".tsv", ".txt"), _read_table),
-}
+def _is_usable(variable: Variable) -> bool:
+    return isinstance(variable, Spikes) or (
+        variable.is_numeric and sum(side > 1 for side in variable.shape) > 1 and all(variable.shape)
+    )
 
 
-def read_maps(path: Path, name: str) -> Contents:
-    """`name` is what the user calls the file. Its ending decides the format."""
-    if (reader := READERS.get(Path(name).suffix.lower())) is None:
-        raise InputError(
-            f"{name} is not a kind of file that holds a map. Use {', '.join(READERS)}."
-        )
-    if path.stat().st_size == 0:
-        raise InputError(f"{name} is empty.")
-    contents = reader(path)
-    _check_shape(contents.maps.shape)
-    return contents
+def _listed(variables: Sequence[Variable]) -> str:
+    named = [f"{v.name or 'an array'}: {v.description}" for v in variables[:_MOST_NAMED]]
+    more = [f"{len(variables) - len(named)} more"] if len(variables) > len(named) else []
+    return "; ".join(named + more) or "nothing"
+
+
+def _choose(variables: Sequence[Variable], reading: Reading) -> Variable:
+    if not (usable := [variable for variable in variables if _is_usable(variable)]):
+        raise InputError(f"The file holds no map and no spikes. It holds {_listed(variables)}.")
+    reading.variables = {v.name: v.description for v in usable[:_MOST_VARIABLES]}
+    name = reading.settle("variable", usable[0].name if len(usable) == 1 else None)
+    if chosen := next((variable for variable in usable if variable.name == name), None):
+        return chosen
+    problem = "The file holds several variables" if name is None else f"No map is named {name!r}"
+    raise QuestionError(
+        f"{problem}. Choose one as `variable`, from {_listed(usable)}.",
+        (option(f"{name}: {about}", variable=name) for name, about in reading.variables.items()),
+    )
+
+
+def read_variable(file: NamedFile, reading: Reading) -> Variable:
+    chosen = _choose(_variables(file, reading), reading)
+    if len(reading.variables) > 1:
+        reading.notes.append(f"It is the variable {chosen.name}, {chosen.description}.")
+    if isinstance(chosen, Spikes):
+        return chosen
+    array: Array = chosen
+
+    def load() -> np.ndarray:
+        check_unpacked(array.shape, array.dtype.itemsize)
+        with blaming_the_file(format_of(file).title):
+            return array.load().reshape(array.shape)
+
+    reading.notes += array.notes
+    return replace(array, load=load)

@@ -23,9 +23,8 @@ def register(client, link, name):
 def every_route():
     for name, (possibilities, *_) in get_resolver().reverse_dict.items():
         if isinstance(name, str) and name not in PUBLIC:
-            yield reverse(
-                name, kwargs={key: "all" if key == "name" else 1 for key in possibilities[0][1]}
-            )
+            words = {"name": "all", "kind": "png" if "figure" in name else "target"}
+            yield reverse(name, kwargs={key: words.get(key, 1) for key in possibilities[0][1]})
 
 
 @pytest.mark.parametrize("headers", [{}, {"Authorization": "Token wrong"}])
@@ -33,7 +32,7 @@ def test_every_route_turns_a_stranger_away(client, db, headers):
     routes = set(every_route())
     assert len(routes) > 20
     for route in routes:
-        for send in (client.get, client.post):
+        for send in (client.get, client.post, client.patch, client.delete):
             answer = send(route, headers=headers)
             assert answer.status_code == 401 or answer.url.startswith(reverse("login")), route
 

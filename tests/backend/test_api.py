@@ -1,6 +1,8 @@
 """The API and its sockets, through the real server and workers."""
 
 import io
+from contextlib import closing
+from http.client import HTTPConnection
 from importlib.util import find_spec
 
 import numpy as np
@@ -15,28 +17,31 @@ from tests.backend.test_readers import image, table
 from tests.conftest import require
 
 LETTER = letter_f(Grid(24, 30))
+#: On `tiny` the F's strokes are finer than the column scale at which `optimised` matches a drawing.
+BROAD_L = np.pad(np.kron([[1, 0], [1, 0], [1, 1]], np.ones((7, 7))), ((0, 3), (1, 9)))
 
 
-def likeness(picture):
+def likeness(picture, letter=LETTER):
     """Correlation with the letter, and the best with any other flip or turn of it."""
-    turns = [np.rot90(each, k) for each in (LETTER, LETTER.T) for k in range(4)]
+    turns = [np.rot90(each, k) for each in (letter, letter.T) for k in range(4)]
     true, *others = (np.corrcoef(turn.ravel(), np.ravel(picture))[0, 1] for turn in turns)
     return true, max(others)
 
 
 @pytest.mark.parametrize(
-    ("name", "content"),
+    ("name", "write"),
     [
-        ("f.npy", npy(25 * LETTER)),
-        ("f.csv", table(25 * LETTER).encode()),
-        ("f.png", image(np.kron(255 * LETTER, np.ones((5, 5))).astype(np.uint8))),
+        ("f.npy", lambda letter: npy(25 * letter)),
+        ("f.csv", lambda letter: table(25 * letter).encode()),
+        ("f.png", lambda letter: image(np.kron(255 * letter, np.ones((5, 5))).astype(np.uint8))),
     ],
     ids=["npy", "csv", "png"],
 )
-def test_a_letter_keeps_its_place_from_upload_to_download(site, name, content):
-    target = site.upload(name, content).json()["id"]
+@pytest.mark.parametrize(("decoder", "letter"), [("proportional", LETTER), ("optimised", BROAD_L)])
+def test_a_letter_keeps_its_place_from_upload_to_download(site, name, write, decoder, letter):
+    target = site.upload(name, write(letter)).json()["id"]
     state = site.outcome(
-        site.submit([target], decoder="optimised", engine="native", trials=12, seed=1)
+        site.submit([target], decoder=decoder, engine="native", trials=12, seed=1, controls=False)
     )
     arrays = site.download(state["arrays"]["all"])
     assert arrays["rates_hz"].shape == (1, 12, 24, 24)
@@ -48,7 +53,7 @@ def test_a_letter_keeps_its_place_from_upload_to_download(site, name, content):
         arrays["rates_hz"].mean(1),
         np.asarray(thumbnail.convert("L"))[::2, ::2],
     ]
-    for true, other in map(likeness, pictures):
+    for true, other in (likeness(picture, letter) for picture in pictures):
         assert true > max(0.35, 1.3 * other)
     assert state["scores"]["mse"]["mean"] == pytest.approx(
         log_mse(arrays["targets_hz"], arrays["rates_hz"]).mean(), rel=1e-5
@@ -180,8 +185,11 @@ def test_a_bad_upload_is_explained_and_stores_nothing(site, name, content, field
     assert stored() == before
 
 
-def test_an_upload_past_the_limit_is_refused(site):
-    assert site.upload("a.npy", bytes(65 * 2**20)).status_code == 413
+def test_an_upload_past_the_limit_is_refused_before_it_is_sent(site):
+    with closing(HTTPConnection(site.url.removeprefix("http://"), timeout=60)) as connection:
+        headers = {"Authorization": site.api.headers["Authorization"], "Content-Length": 2**30 + 1}
+        connection.request("POST", "/api/v1/targets/", headers=headers)
+        assert connection.getresponse().status == 413
 
 
 def test_an_upload_says_what_was_done_to_it(site):

@@ -54,7 +54,7 @@ def test_decode_takes_a_kind_a_name_or_an_id(home, tmp_path):
     assert 0 == limited.diagonal(0, 1, 2).max() < limited.mean((1, 2)).max() <= 0.02
 
 
-def test_prepare_skips_what_is_done_and_full_adds_a_decoder(home):
+def test_prepare_skips_what_is_done_and_full_adds_a_decoder(home, brief_schedule):
     assert optoscribe(home, "prepare", "--setup", "tiny").stderr == ""
     done = optoscribe(home, "prepare", "--setup", "tiny", "--full")
     assert "round 2" not in done.stderr

@@ -1,4 +1,5 @@
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,9 +8,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image
 
-from backend.targets.readers import read_maps
+from backend.targets.choices import Choices, QuestionError
+from backend.targets.readers import FORMATS, NamedFile
+from backend.targets.reading import Upload, own_values
 from benchmarks.site import npy
 from simulation.errors import InputError
+from simulation.spec import PRESETS
 
 MAP = np.random.default_rng(0).uniform(0, 40, (6, 5)).round(2)
 
@@ -18,10 +22,11 @@ MAP = np.random.default_rng(0).uniform(0, 40, (6, 5)).round(2)
 def read(tmp_path_factory):
     path = tmp_path_factory.mktemp("readers") / "upload"
 
-    def reader(name, content):
+    def reader(name, content, **choices):
         path.unlink(missing_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_maps(path, name)
+        maps, notes = own_values(Upload(NamedFile(path, name), PRESETS["tiny"], Choices(**choices)))
+        return SimpleNamespace(maps=maps, notes=notes)
 
     return reader
 
@@ -85,6 +90,21 @@ def test_numbered_columns_are_dropped_where_that_leaves_a_square(read):
     assert "labels" in contents.notes[0]
 
 
+@pytest.mark.parametrize(
+    "labels", [(0, 1, 2, 3, 4), (120, 90, 60, 30, 0), (0.1, 0.2, 0.3, 0.4, 0.5)]
+)
+def test_row_labels_with_no_heading_never_become_data(read, labels):
+    def labelled(values):
+        return table(values, label=lambda r: [str(labels[r])])
+
+    np.testing.assert_array_equal(read("a.csv", labelled(MAP[:5])).maps[0], MAP[:5])
+    wide = np.c_[MAP[:5], MAP[:5]]
+    with pytest.raises(QuestionError) as asked:
+        read("a.csv", labelled(wide))
+    chosen = read("a.csv", labelled(wide), **asked.value.options[2]["choices"])
+    np.testing.assert_array_equal(chosen.maps[0], wide)
+
+
 @given(
     values=arrays(
         float, st.tuples(st.integers(4, 9), st.integers(4, 9)), elements=st.floats(0, 900)
@@ -94,6 +114,9 @@ def test_numbered_columns_are_dropped_where_that_leaves_a_square(read):
 def test_any_table_of_numbers_is_read_exactly_or_called_ambiguous(read, values, dialect):
     try:
         maps = read("a.csv", table(values, *dialect)).maps
+    except QuestionError:
+        maps = read("a.csv", table(values, *dialect), labels="none").maps
+        np.testing.assert_array_equal(maps[0], values)
     except InputError as error:
         assert "decimals or thousands" in str(error)
     else:
@@ -102,7 +125,7 @@ def test_any_table_of_numbers_is_read_exactly_or_called_ambiguous(read, values, 
 
 @given(
     content=st.binary() | st.text(',;\t \n"01.e-x#').map(str.encode),
-    ending=st.sampled_from([".npy", ".png", ".csv"]),
+    ending=st.sampled_from(list(FORMATS)),
 )
 def test_arbitrary_bytes_give_a_map_or_a_message(read, content, ending):
     try:
@@ -149,8 +172,8 @@ def test_colour_and_transparency_are_noted(read):
         ("a.npy", npy(np.arange(9)), r"shaped \(9,\)"),
         ("a.npy", npy(np.zeros((0, 9))), r"shaped \(0, 9\)"),
         ("a.npy", npy(np.zeros((2, 2, 9, 9))), "shaped"),
-        ("a.npy", npy(np.zeros((24, 24, 3))), "stack must be"),
-        ("a.npy", npy(np.zeros((900, 5))), "900 x 5"),
+        ("a.npy", npy(np.zeros((24, 24, 3))), "yxt for 3 maps of 24 x 24"),
+        ("a.npy", npy(np.zeros((900, 5))), r"\(900, 5\) is not a map"),
         ("a.png", b"hello", "PNG or JPEG"),
         (
             "a.png",

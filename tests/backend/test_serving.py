@@ -15,7 +15,7 @@ def files(home):
     }
 
 
-def test_a_first_start_accepts_work_at_once_and_a_second_redoes_nothing(tmp_path):
+def test_a_first_start_accepts_work_at_once_and_a_second_redoes_nothing(tmp_path, brief_schedule):
     home = tmp_path / "home"
     with Site(home, "tiny") as site:
         assert "/join/" in site.first_link()
@@ -55,7 +55,7 @@ def test_a_verification_survives_a_killed_worker_and_a_restart(home):
         }
         experiment = site.submit(**request)
         wait_for(trials)
-        site.verification_worker().kill()
+        site.worker().kill()
         reached = trials()
         wait_for(lambda: trials() > reached + 1)
         assert trials() < 400
@@ -87,7 +87,7 @@ def test_a_port_in_use_is_explained(site, tmp_path):
     assert "Try another --port" in optoscribe(tmp_path, "serve", "--port", port, status=1).stderr
 
 
-def test_a_setup_of_ones_own_goes_the_whole_way(home, tmp_path):
+def test_a_setup_of_ones_own_goes_the_whole_way(home, tmp_path, brief_schedule):
     light = LightTable.fitted()
     np.savez(tmp_path / "light.npz", **{**vars(light), "table": 2 * light.table})
     settings = {

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from django.contrib.auth.models import User
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
@@ -33,6 +34,7 @@ def test_rows_of_the_first_release_migrate(transactional_db):
         **{"setup": setup, "decoder": decoder, "trials": 1, "seed": 0, "controls": True},
         owner=create("auth.User", username="ada"),
         job=create("jobs.Job"),
+        scores={"mse": {"mean": 0.02}, "error_removed": None},
     )
     MigrationExecutor(connection).migrate(latest)
 
@@ -40,5 +42,8 @@ def test_rows_of_the_first_release_migrate(transactional_db):
     assert (setup.datasets.get().status, setup.datasets.get().origin) == ("done", "calibration")
     (found,) = patterns_for(setup.targets.all(), setup.find_decoder("optimised"), {})
     assert found.pk == pattern.pk
-    state = ExperimentSerializer(experiments().get()).data
-    assert (state["limits"], state["transfer"]) == ({}, False)
+    state = ExperimentSerializer(experiments(User.objects.get()).get()).data
+    assert (state["limits"], state["transfer"], state["private"]) == ({}, False, False)
+    assert list(experiments(User.objects.get()).values_list("mse", "error_removed")) == [
+        (0.02, None)
+    ]

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -33,11 +35,14 @@ def page(browser, site, administrator):
         page.on(
             "console",
             lambda said: (
-                said.type == "error" and "status of 400" not in said.text and trouble.append(said)
+                said.type == "error"
+                and not re.search("status of 40[09]", said.text)
+                and trouble.append(said)
             ),
         )
         page.on(
-            "request", lambda request: request.url.startswith(site.url) or trouble.append(request)
+            "request",
+            lambda request: request.url.startswith((site.url, "data:")) or trouble.append(request),
         )
         yield page
     assert not trouble

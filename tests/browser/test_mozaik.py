@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from benchmarks.site import Site, join, wait_for
 from simulation.mozaik import installation
+from tests.browser.test_workbench import download
 from tests.support import fake_mozaik
 
 
@@ -40,9 +41,7 @@ def test_confirm_cancel_and_fail(browser, home, tmp_path, monkeypatch):
         np.testing.assert_array_equal(
             *(site.download(s["arrays"]["patterns"]) for s in (original, state))
         )
-        with page.expect_download() as download:
-            page.get_by_role("link", name="For Mozaik").click()
-        assert sorted(np.load(download.value.path()))[1:] == ["images/0000", "images/0001"]
+        assert sorted(np.load(download(page, "For Mozaik")))[1:] == ["images/0000", "images/0001"]
 
         confirm("hang")
         expect(page.locator("#evoked figcaption")).to_contain_text("trial 1 of 2")

@@ -25,11 +25,22 @@ def on_screen(page, figure):
     return np.asarray(picture.convert("L").resize((24, 24), Image.Resampling.BOX), float)
 
 
+def download(page, name):
+    if page.locator(".menu:not([open])").count():
+        page.locator(".menu summary").click()
+    with page.expect_download() as started:
+        page.get_by_role("link", name=name).click()
+    return started.value.path()
+
+
+def attach(page, name, content, field="file"):
+    file = {"name": name, "mimeType": "", "buffer": content}
+    page.locator(f"dialog[open] [name={field}]").set_input_files(file)
+
+
 def upload(page, name, content):
     page.get_by_role("button", name="Upload…").click()
-    page.locator("#upload [type=file]").set_input_files(
-        {"name": name, "mimeType": "", "buffer": content}
-    )
+    attach(page, name, content)
     page.get_by_role("button", name="Upload", exact=True).click()
 
 
@@ -59,11 +70,8 @@ def test_the_whole_loop_keeps_a_letter_in_place(page):
     target, _, evoked, difference = (plotted(page, figure, "plot.data[0]") for figure in MAPS)
     assert target["zmax"] == evoked["zmax"] == difference["zmax"] == -difference["zmin"]
     np.testing.assert_allclose(difference["z"], np.subtract(evoked["z"], target["z"]))
-    with page.expect_download() as download:
-        page.get_by_role("link", name="All arrays").click()
-    np.testing.assert_allclose(
-        np.load(download.value.path())["rates_hz"][0].mean(0), evoked["z"], atol=1e-3
-    )
+    rates_hz = np.load(download(page, "All arrays"))["rates_hz"]
+    np.testing.assert_allclose(rates_hz[0].mean(0), evoked["z"], atol=1e-3)
 
     link = page.url
     page.get_by_role("link", name="Gallery").click()
@@ -122,12 +130,6 @@ def test_zoom_blur_controls_and_spikes(page, site):
     page.get_by_role("button", name="Darkness").click()
     expect(page.locator("#pattern figcaption")).to_contain_text("darkness")
     assert not np.any(plotted(page, "pattern", "plot.data[0].z"))
-
-
-def test_a_bad_file_is_explained_in_the_dialog(page):
-    page.goto("/")
-    upload(page, "holes.npy", npy(np.where(LETTER, np.nan, 1)))
-    expect(page.locator("#upload .error")).to_contain_text("NaN")
 
 
 def test_cancel(page, site):

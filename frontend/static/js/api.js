@@ -13,8 +13,9 @@ async function request(path, options) {
     throw new Error("The server cannot be reached.");
   });
   if (response.status === 401) location.assign(`/accounts/login/?next=${location.pathname}`);
-  if (response.status === 413) throw new Error("The file is over the upload limit: 64 MB, or 16 GB for datasets and decoders.");
+  if (response.status === 413) throw new Error("The file is over the upload limit: 1 GB for a target, and 16 GB for a dataset, a decoder or a bundle.");
   if (response.status >= 500) throw new Error("Something went wrong. The server's log has the details.");
+  if (response.status === 204) return undefined;
   const body = await response.json();
   if (!response.ok) throw new Error(explain(body));
   return body;
@@ -22,12 +23,16 @@ async function request(path, options) {
 
 export const get = (path) => request(path);
 
-export function post(path, body = {}) {
-  const headers = { "X-CSRFToken": document.querySelector("[name=csrfmiddlewaretoken]").value };
-  if (body instanceof FormData) return request(path, { method: "POST", headers, body });
-  headers["Content-Type"] = "application/json";
-  return request(path, { method: "POST", headers, body: JSON.stringify(body) });
+export const csrfHeader = () => ({ "X-CSRFToken": document.querySelector("[name=csrfmiddlewaretoken]").value });
+
+function send(method, path, body = {}) {
+  if (body instanceof FormData) return request(path, { method, headers: csrfHeader(), body });
+  return request(path, { method, headers: { ...csrfHeader(), "Content-Type": "application/json" }, body: JSON.stringify(body) });
 }
+
+export const post = (path, body) => send("POST", path, body);
+export const patch = (path, body) => send("PATCH", path, body);
+export const remove = (path) => send("DELETE", path);
 
 export const isFinished = (job) => !["queued", "running"].includes(job.status);
 
@@ -41,6 +46,7 @@ export function follow(id, targetIndex, onMessage, onTrouble) {
     socket.onmessage = (event) => onMessage(JSON.parse(event.data));
     socket.onclose = (event) => {
       if (event.code === 1000) return;
+      if (event.code === 4404) return onTrouble("This experiment has been deleted, or made private.");
       onTrouble("The connection to the server is lost. Trying again…");
       retry = setTimeout(connect, 1000);
     };

@@ -2,11 +2,14 @@
 
 import { CONFIG, theme } from "./theme.js";
 
-export function chart(holder, traces, xaxis, yaxis) {
+const MORE_COLOURS = ["#3b8fe0", "#d6589f", "#8f7ae5", "#e8590c", "#22b8cf", "#868e96"];
+
+/** The user's zoom holds for as long as `uirevision` does. */
+export function chart(holder, traces, xaxis, yaxis, uirevision = 1) {
   const { layout, axis } = theme();
   const style = getComputedStyle(document.body);
-  const colorway = ["--fill", "--good"].map((name) => style.getPropertyValue(name));
+  const colorway = ["--fill", "--good"].map((name) => style.getPropertyValue(name)).concat(MORE_COLOURS);
   const titled = ({ title, ...rest }) => ({ ...axis, showline: true, title: { text: title }, ...rest });
-  const frame = { margin: { l: 60, r: 10, t: 24, b: 40 }, legend: { orientation: "h", y: 1.12 }, bargap: 0.1, uirevision: 1 };
+  const frame = { margin: { l: 60, r: 10, t: 24, b: 40 }, legend: { orientation: "h", y: 1.12 }, bargap: 0.1, uirevision };
   Plotly.react(holder, traces, { ...layout, ...frame, colorway, xaxis: titled(xaxis), yaxis: titled(yaxis) }, CONFIG);
 }

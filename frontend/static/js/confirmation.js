@@ -1,7 +1,7 @@
 // Confirming an experiment in Mozaik: the estimate, the log, and the engines side by side.
 
 import { get, isFinished, post } from "./api.js";
-import { byId, element, onSubmit, plural, say, sleep } from "./dom.js";
+import { byId, element, offerDialog, onSubmit, plural, say, sleep } from "./dom.js";
 import { HeatMap, rateScale, roundTop, topRate } from "./heatmap.js";
 import { chosenScale } from "./panels.js";
 import { COLUMNS, scoreCell } from "./scores.js";
@@ -20,13 +20,11 @@ export class Confirmation {
     const dialog = byId("confirm");
     if (!dialog) return;
     const form = dialog.querySelector("form");
-    byId("open-confirm").onclick = () => {
+    offerDialog("confirm", () => {
       form.elements.trials.value = this.state.trials;
-      dialog.showModal();
       this.#estimate(form);
-    };
+    });
     form.oninput = () => this.#estimate(form);
-    dialog.querySelector("[data-close]").onclick = () => dialog.close();
     onSubmit(form, async (data) => location.assign((await post(`experiments/${this.state.id}/confirm/`, data)).page));
   }
 
@@ -44,7 +42,7 @@ export class Confirmation {
   /** Call it with each new state of the experiment on the stage. */
   show(state, targetIndex) {
     this.state = state;
-    if (byId("open-confirm")) byId("open-confirm").hidden = !state.decoder_id;
+    if (byId("open-confirm")) byId("open-confirm").hidden = !state.decoder_name;
     const key = `${state.id}/${targetIndex}`;
     if (this.#watching?.key !== key) this.#watch((this.#watching = { key }), state, targetIndex);
   }

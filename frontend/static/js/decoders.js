@@ -5,8 +5,9 @@ import { byId, onSubmit } from "./dom.js";
 import { Leaderboard } from "./leaderboard.js";
 import { watchSetup } from "./preparation.js";
 
-const { setup, presets } = JSON.parse(byId("start").textContent);
-const board = new Leaderboard(setup);
+const start = JSON.parse(byId("start").textContent);
+const { setup, presets } = start;
+const board = new Leaderboard(start);
 let decoderCount;
 
 function onSetup({ decoders, prepared, fully_prepared: full, preparation }) {

@@ -36,6 +36,25 @@ export function onSubmit(form, submit) {
       say(alert, error.message);
     } finally {
       button.ariaBusy = button.disabled = false;
+      if (document.activeElement === document.body) button.focus(); // it lost that while disabled
     }
   });
+}
+
+export const when = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** Fill a description list. A fact without a value is left out. */
+export function showFacts(list, facts) {
+  const known = Object.entries(facts).filter(([, value]) => value);
+  list.replaceChildren(...known.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
+}
+
+/** Wire a dialog to the button `open-ID`, and to its own close button. */
+export function offerDialog(id, onOpen) {
+  const dialog = byId(id);
+  dialog.querySelector("[data-close]").onclick = () => dialog.close();
+  byId(`open-${id}`).onclick = () => {
+    dialog.showModal();
+    onOpen?.();
+  };
 }

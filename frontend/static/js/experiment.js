@@ -2,10 +2,11 @@
 
 import { API, follow, get, isFinished, post } from "./api.js";
 import { decoderLabel } from "./decoder-picker.js";
-import { byId, element, plural } from "./dom.js";
+import { byId, element, plural, when } from "./dom.js";
+import { blanked, meanOf } from "./grids.js";
 import { complain, showDownloads, showJob, showTitle } from "./heading.js";
 import { describeLimits } from "./limits.js";
-import { meanOf } from "./panels.js";
+import { chosenScale } from "./panels.js";
 import { CONTROLS, showScores } from "./scores.js";
 
 const OWN_PARTS = ["shown-target", "trial-picker", "scores", "job"];
@@ -19,12 +20,13 @@ export class ExperimentView {
   #frame = 0;
 
   /** `onLoad` gets the experiment's state once it is known. */
-  constructor(id, { panels, spikes, confirmation, start }, onLoad) {
-    Object.assign(this, { id, panels, spikes, confirmation, start, onLoad });
+  constructor(id, { panels, spikes, confirmation, about, start }, onLoad) {
+    Object.assign(this, { id, panels, spikes, confirmation, about, start, onLoad });
     byId("mean").checked = false;
     byId("cancel").onclick = () => post(`experiments/${id}/cancel/`).catch(complain);
+    byId("resume").onclick = () => post(`experiments/${id}/resume/`).then(() => location.reload(), complain);
     byId("shown-target").onchange = (event) => this.#watch(event.target.selectedIndex);
-    byId("scope").onchange = () => this.#schedule();
+    byId("scale").onchange = byId("scope").onchange = () => this.#schedule();
     byId("mean").onchange = () => this.#showCondition("decoded");
     byId("trial").oninput = (event) => {
       this.#trial = event.target.valueAsNumber - 1;
@@ -41,6 +43,7 @@ export class ExperimentView {
     for (const id of OWN_PARTS) byId(id).hidden = true;
     this.spikes.hide();
     this.confirmation.hide();
+    this.about.hide();
   }
 
   #watch(index) {
@@ -74,7 +77,7 @@ export class ExperimentView {
     const { shown } = this;
     shown.fetched[name] ??= get(path).then(
       (body) => {
-        shown[name] = body;
+        shown[name] = blanked(body);
         if (shown === this.shown) this.#schedule();
       },
       (error) => {
@@ -85,10 +88,9 @@ export class ExperimentView {
   }
 
   #introduce(state) {
-    const when = new Date(state.created).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
     const size = `${plural(state.targets.length, "target")} × ${plural(state.trials, "trial")}`;
     const caveats = [state.transfer && "a transfer: the decoder was trained on another cortex", describeLimits(state.limits)];
-    const facts = [`Experiment ${state.id}`, `${size} in ${state.engine}`, ...caveats, state.owner, when];
+    const facts = [`Experiment ${state.id}`, `${size} in ${state.engine}`, ...caveats, state.imported && "imported", state.owner, when(state.created)];
     showTitle(state.title, facts.filter(Boolean).join(" · "));
     byId("shown-target").replaceChildren(...state.targets.map(({ name }) => element("option", {}, name)));
     byId("shown-target").hidden = byId("scope").hidden = state.targets.length < 2;
@@ -105,7 +107,10 @@ export class ExperimentView {
     const [state, { shown, start }] = [this.#state, this];
     const trial = Math.min(this.#trial ?? Infinity, shown.trials.length - 1);
     const control = shown.controls[this.#condition];
-    showJob(state, start.administrator || start.user === state.owner);
+    const mayControl = start.administrator || start.user === state.owner;
+    showJob(state, mayControl);
+    byId("resume").hidden = !(mayControl && ["failed", "cancelled"].includes(state.status));
+    this.about.show(state, mayControl);
     if (state.error) complain(state.error);
     this.#drawMaps(trial, control);
     this.confirmation.show(state, shown.index);
@@ -113,11 +118,17 @@ export class ExperimentView {
 
     byId("trial-picker").hidden = shown.trials.length < 2;
     Object.assign(byId("trial"), { max: shown.trials.length, value: trial + 1 });
+    const own = `${API}experiments/${state.id}/`;
+    const figure = (kind) => trial >= 0 && `${own}figure/${kind}/?target_index=${shown.index}&blurred=${chosenScale() === "blurred_hz"}`;
     showDownloads({
+      "Figure (PNG)": figure("png"),
+      "Figure (SVG)": figure("svg"),
+      "Scores (CSV)": state.scores && `${own}scores/`,
       Pattern: shown.pattern && `${API}patterns/${shown.pattern.id}/array/`,
-      "For Mozaik": shown.pattern && `${API}experiments/${state.id}/mozaik-images/`,
+      "For Mozaik": shown.pattern && `${own}mozaik-images/`,
       "All arrays": state.scores && state.arrays.all,
-      "Spikes (NWB)": trial >= 0 && `${API}experiments/${state.id}/nwb/?target_index=${shown.index}`,
+      "Spikes (NWB)": trial >= 0 && `${own}nwb/?target_index=${shown.index}`,
+      Bundle: state.status === "done" && `${own}bundle/`,
     });
     // While trials stream in, the spikes wait: fetching each trial's would slow the run.
     if (trial < 0 || control) this.spikes.hide();

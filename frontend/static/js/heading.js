@@ -30,5 +30,6 @@ export function showDownloads(links) {
   const holder = byId("downloads");
   if (holder.dataset.links === String(offered)) return;
   holder.dataset.links = offered;
-  holder.replaceChildren(...offered.map(([label, href]) => element("a", { href, download: "" }, `↓ ${label}`)));
+  holder.replaceChildren(...offered.map(([label, href]) => element("a", { href, download: "" }, label)));
+  holder.parentElement.hidden = !offered.length;
 }

@@ -12,6 +12,10 @@ export const LIGHT = { colorscale: ramp(["#000", "#fff"]), zmin: 0, zmax: 1, uni
 export const rateScale = (top) => ({ colorscale: RATES, zmin: 0, zmax: top, unit: "Hz" });
 export const differenceScale = (top) => ({ colorscale: DIVERGING, zmin: -top, zmax: top, unit: "Hz" });
 
+const KEYS_HELP = "Plus and minus zoom, the arrows pan, and 0 goes back.";
+// For each key: how much of the view's width to keep, and how far to move along x and y.
+const KEYS = { "+": [0.5, 0, 0], "=": [0.5, 0, 0], "-": [2, 0, 0], ArrowLeft: [1, -1, 0], ArrowRight: [1, 1, 0], ArrowDown: [1, 0, -1], ArrowUp: [1, 0, 1], 0: [Infinity, 0, 0] };
+
 const tops = new WeakMap();
 const ROUND = [1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10];
 
@@ -43,6 +47,8 @@ export class HeatMap {
     this.figure.querySelector(".plot").append(this.#plot, this.marker.surface);
     this.view = view;
     view.maps.push(this);
+    Object.assign(this.#plot, { tabIndex: 0, role: "img", ariaLabel: `${this.figure.querySelector("figcaption").textContent.trim()}. ${KEYS_HELP}` });
+    this.#plot.onkeydown = (event) => view.press(event.key) && event.preventDefault();
   }
 
   #binAt(across, down) {
@@ -87,7 +93,7 @@ export class HeatMap {
       type: "rect", x0: um(box[1]), x1: um(box.at(-1) + 1), y0: -um(box[0]), y1: -um(box.at(-2) + 1), line: { color: boxColour, width: 1.5 },
     }));
     const trace = {
-      type: "heatmap", z: rows, ...place, ...scale,
+      type: "heatmap", z: rows, hoverongaps: false, ...place, ...scale,
       hovertemplate: `x %{x:.0f} µm, y %{y:.0f} µm<br><b>%{z:.2f} ${unit}</b><extra></extra>`,
       colorbar: {
         orientation: "h", yref: "container", y: 0, yanchor: "bottom", ypad: 0, xpad: 0, thickness: 8, outlinewidth: 0,
@@ -115,6 +121,10 @@ export class View {
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#redraw());
   }
 
+  static of({ map_bins: bins, bin_um: binUm, led_count: leds, led_pitch_um: pitchUm }) {
+    return new View(Math.max(bins * binUm, leds * pitchUm));
+  }
+
   follow(change) {
     for (const name of ["x", "y"]) {
       const range = [0, 1].map((end) => change[`${name}axis.range[${end}]`] ?? change[`${name}axis.range`]?.[end]);
@@ -122,6 +132,20 @@ export class View {
       else this.ranges[name] = range.map((value, end) => value ?? this.ranges[name][end]);
     }
     this.#redraw();
+  }
+
+  /** Returns whether the key means anything. */
+  press(key) {
+    if (!KEYS[key]) return false;
+    const [factor, ...steps] = KEYS[key];
+    ["x", "y"].forEach((name, axis) => {
+      const [[low, high], edge] = [this.ranges[name], this.whole[name][1]];
+      const half = Math.min((factor * (high - low)) / 2, edge);
+      const middle = Math.min(Math.max((low + high + steps[axis] * half) / 2, half - edge), edge - half);
+      this.ranges[name] = [middle - half, middle + half];
+    });
+    this.#redraw();
+    return true;
   }
 
   #redraw() {

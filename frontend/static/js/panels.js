@@ -2,18 +2,11 @@
 
 import { byId } from "./dom.js";
 import { outlinesOf, showForecast } from "./forecast.js";
+import { mean, subtract } from "./grids.js";
 import { differenceScale, HeatMap, LIGHT, rateScale, roundTop, topRate, View } from "./heatmap.js";
-
-const combine = (maps, join) => maps[0].map((row, r) => row.map((_, c) => join(maps.map((map) => map[r][c]))));
-const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
 
 /** The name of the maps that the raw/blurred switch selects. */
 export const chosenScale = () => byId("scale").querySelector(":checked").value;
-
-export function meanOf(trials) {
-  const average = (scale) => combine(trials.map((trial) => trial[scale]), mean);
-  return { rates_hz: average("rates_hz"), blurred_hz: average("blurred_hz") };
-}
 
 export class Panels {
   #shown = {};
@@ -21,7 +14,7 @@ export class Panels {
 
   constructor(settings) {
     this.settings = settings;
-    this.view = new View(Math.max(settings.map_bins * settings.bin_um, settings.led_count * settings.led_pitch_um));
+    this.view = View.of(settings);
     for (const id of ["target", "pattern", "evoked", "difference"]) this[id] = new HeatMap(id, this.view);
     byId("scale").addEventListener("change", () => this.show(this.#shown));
   }
@@ -51,7 +44,7 @@ export class Panels {
 
   #subtract(evoked, target) {
     if (this.#difference.evoked !== evoked || this.#difference.target !== target) {
-      this.#difference = { evoked, target, rows: combine([evoked, target], ([got, wanted]) => got - wanted) };
+      this.#difference = { evoked, target, rows: subtract(evoked, target) };
     }
     return this.#difference.rows;
   }

@@ -1,6 +1,8 @@
 // A target and its pattern, with what the forward model expects of it, before any verification.
 
-import { API, get, post } from "./api.js";
+import { API, get, patch, post, remove } from "./api.js";
+import { byId } from "./dom.js";
+import { blanked } from "./grids.js";
 import { complain, showDownloads, showTitle } from "./heading.js";
 
 export class Preview {
@@ -12,9 +14,17 @@ export class Preview {
 
   close() {
     this.#closed = true;
+    byId("own-target").hidden = true;
   }
 
-  async #load(panels, targetIds, { decoder, limits, canPredict }) {
+  #offerChanges({ id, owner, private: isPrivate }, { start, onDelete }) {
+    byId("own-target").hidden = !(owner && (start.administrator || start.user === owner));
+    byId("private-target").checked = isPrivate;
+    byId("private-target").onchange = (event) => patch(`targets/${id}/`, { private: event.target.checked }).catch(complain);
+    byId("delete-target").onclick = () => remove(`targets/${id}/`).then(() => onDelete(id)).catch(complain);
+  }
+
+  async #load(panels, targetIds, { decoder, limits, canPredict, ...control }) {
     const waiting = {
       target: "Pick a target, or upload one.",
       pattern: decoder ? "The decoder's light appears here." : "Waiting for a decoder to be fitted.",
@@ -29,8 +39,9 @@ export class Preview {
     }
     const [wanted, decoding] = [get(`targets/${id}/`), decoder && post("patterns/", { target: id, decoder, limits })];
     decoding?.catch(() => {}); // reported below, in its turn
-    const target = await wanted;
+    const target = blanked(await wanted);
     if (this.#closed) return;
+    this.#offerChanges(target, control);
     const company = targetIds.length > 1 ? `, with ${targetIds.length - 1} more in the set` : "";
     showTitle(target.name, `Not verified yet${company}. Drag on a map to zoom, and double-click to go back.`);
     panels.show({ target, limits, waiting: decoder ? { ...waiting, pattern: "Decoding…" } : waiting });

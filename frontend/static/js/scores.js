@@ -11,11 +11,11 @@ export const CONTROLS = {
 };
 // `sign` is 1 where more is better.
 export const COLUMNS = [
-  { name: "error_removed", sign: 1, scale: 100, digits: 0, unit: "%" },
-  { name: "mse", sign: -1, digits: 4 },
-  { name: "one_minus_ssim", sign: -1, digits: 3 },
-  { name: "column_rmse_hz", sign: -1, digits: 2 },
-  { name: "column_correlation", sign: 1, digits: 2 },
+  { name: "error_removed", label: "Error removed", sign: 1, scale: 100, digits: 0, unit: "%" },
+  { name: "mse", label: "MSE", sign: -1, digits: 4 },
+  { name: "one_minus_ssim", label: "1 − SSIM", sign: -1, digits: 3 },
+  { name: "column_rmse_hz", label: "Column RMSE, Hz", sign: -1, digits: 2 },
+  { name: "column_correlation", label: "Column r", sign: 1, digits: 2 },
 ];
 
 export function scoreCell(estimate, { scale = 1, digits, unit = "" }, isBest) {
@@ -24,6 +24,12 @@ export function scoreCell(estimate, { scale = 1, digits, unit = "" }, isBest) {
   const cell = element("td", { className: isBest ? "best" : "" }, write(estimate.mean) + unit);
   if (estimate.ci95) cell.append(element("small", {}, `±${write(estimate.ci95[1] - estimate.mean)}`));
   return cell;
+}
+
+/** Every score and the mean drive, or else what they wait for. */
+export function scoreCells(scores, waiting) {
+  if (!scores) return [element("td", { colSpan: COLUMNS.length + 1, className: "muted" }, waiting)];
+  return [...COLUMNS.map((column) => scoreCell(scores[column.name], column)), element("td", {}, scores.light.mean_drive.toFixed(2))];
 }
 
 function lightCells(light) {

@@ -1,7 +1,7 @@
 // The page of setups.
 
 import { post } from "./api.js";
-import { byId, element, onSubmit } from "./dom.js";
+import { byId, onSubmit, showFacts } from "./dom.js";
 import { watchSetup } from "./preparation.js";
 
 function facts({ settings: s, ...setup }) {
@@ -20,9 +20,7 @@ function facts({ settings: s, ...setup }) {
 
 for (const card of document.querySelectorAll("[data-setup]")) {
   watchSetup(card.dataset.setup, card.querySelector(".preparation"), (setup) => {
-    const rows = Object.entries(facts(setup));
-    const nodes = rows.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]);
-    card.querySelector("dl").replaceChildren(...nodes);
+    showFacts(card.querySelector("dl"), facts(setup));
   });
 }
 

@@ -1,7 +1,7 @@
-// Picking targets, and uploading them.
+// Picking targets.
 
-import { API, get, post } from "./api.js";
-import { byId, element, onSubmit } from "./dom.js";
+import { API, get } from "./api.js";
+import { byId, element } from "./dom.js";
 
 const PAGE = 24;
 
@@ -17,7 +17,6 @@ export class TargetPicker {
       this.#limit += PAGE;
       this.load();
     };
-    this.#offerUpload();
   }
 
   /** Show the latest uploads, then the samples. Returns the id to start with, if any. */
@@ -55,23 +54,5 @@ export class TargetPicker {
     button.onclick = () => this.pick([id]);
     box.onchange = () => this.pick(box.checked ? [...this.chosen, id] : this.chosen.filter((other) => other !== id));
     return element("div", { className: "tile" }, button, box);
-  }
-
-  #offerUpload() {
-    const dialog = byId("upload");
-    const form = dialog.querySelector("form");
-    const lockPeak = () => (form.elements.peak_rate_hz.disabled = form.elements.kind.value === "picture");
-    byId("open-upload").onclick = () => dialog.showModal();
-    dialog.querySelector("[data-close]").onclick = () => dialog.close();
-    form.onchange = lockPeak;
-    onSubmit(form, async (data) => {
-      data.set("setup", this.setupName);
-      const target = await post("targets/", data);
-      await this.load();
-      dialog.close();
-      form.reset();
-      lockPeak();
-      this.pick([target.id]);
-    });
   }
 }

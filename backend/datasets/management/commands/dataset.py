@@ -4,9 +4,10 @@ from typing import Any
 from django.core.management import CommandParser
 
 from backend.commands import StoreCommand
-from backend.datasets.making import DEFAULT_PATTERNS, NamedFile, create_dataset
+from backend.datasets.making import DEFAULT_PATTERNS, create_dataset
 from backend.jobs.resuming import run_here, stopped
 from backend.setups.models import DEFAULT_SETUP, Dataset, Setup
+from backend.targets.readers import NamedFile
 from simulation.errors import InputError
 from simulation.pictures import GENERATORS
 
@@ -25,7 +26,7 @@ def _files(paths: list[Path]) -> list[NamedFile]:
         if path.is_dir() and not inside:
             raise InputError(f"{path} holds no PNG or JPEG pictures.")
         found += inside or [path]
-    return [(file, str(file)) for file in found]
+    return [NamedFile(file, str(file)) for file in found]
 
 
 class Command(StoreCommand):
@@ -47,7 +48,7 @@ class Command(StoreCommand):
         setup, name = Setup.named(options["setup"]), options["name"]
         given = {key: options[key] for key in _RECIPE if options[key] is not None}
         if options["resume"]:
-            dataset = stopped(Dataset.objects.filter(setup=setup), name, given)
+            dataset = stopped(Dataset.objects.filter(setup=setup, deleted=None), name, given)
         else:
             given["pictures"] = _files(given.get("pictures", []))
             dataset = create_dataset(setup, name, None, **given)

@@ -7,7 +7,7 @@ from django.core.management import CommandParser
 from backend.commands import Progress, StoreCommand
 from backend.datasets.making import import_dataset
 from backend.setups.models import DEFAULT_SETUP, Setup
-from backend.targets.readers import read_numbers
+from backend.targets.formats.numpy_files import read_numbers
 from decoder.imports import AXES
 
 

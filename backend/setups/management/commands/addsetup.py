@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from backend.commands import StoreCommand
-from backend.setups.custom import create_setup
+from backend.setups.custom import create_setup, read_light_table
 from backend.setups.options import add_settings, given_settings
 
 
@@ -19,7 +19,8 @@ class Command(StoreCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        setup = create_setup(options["name"], given_settings(options), options["light_table"])
+        light = options["light_table"] and read_light_table(options["light_table"])
+        setup = create_setup(options["name"], given_settings(options), light)
         self.stdout.write(
             f"Added {setup.name}. It is built on first use, or by `prepare --setup {setup.name}`."
         )

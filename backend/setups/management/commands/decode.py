@@ -8,7 +8,7 @@ from backend.commands import Progress, StoreCommand, output_file
 from backend.setups import runtime
 from backend.setups.models import DEFAULT_SETUP, Setup
 from backend.setups.preparation import prepared_decoder
-from backend.targets.readers import read_array
+from backend.targets.formats.numpy_files import read_array
 from decoder.limits import Limits
 
 

@@ -1,0 +1,86 @@
+"""Moving things to the bin and back, and removing them with their files."""
+
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+from django.db.models import ProtectedError
+from django.utils import timezone
+
+from backend.errors import ConflictError
+from backend.experiments.models import Experiment, Recording
+from backend.setups.models import PREPARED_KINDS, Dataset, Decoder, Origin, prepared_names
+from backend.targets.models import Target
+
+Item = Experiment | Target | Decoder | Dataset
+KINDS: dict[str, Any] = {
+    "experiment": Experiment,
+    "target": Target,
+    "decoder": Decoder,
+    "dataset": Dataset,
+}
+
+
+def is_built_in(item: Item) -> bool:
+    if isinstance(item, Decoder):
+        return item.kind in PREPARED_KINDS and item.name in prepared_names(item.kind)
+    if isinstance(item, Dataset):
+        return item.origin == Origin.CALIBRATION
+    return isinstance(item, Target) and item.owner is None
+
+
+def _set_deleted(item: Item, when: Any) -> None:
+    type(item).objects.filter(pk=item.pk).update(deleted=when)
+
+
+@transaction.atomic
+def discard(item: Item) -> None:
+    """Work on it stops. Whatever was made from it goes on as before."""
+    if is_built_in(item):
+        raise ConflictError(f"{item} is part of its setup, and cannot be deleted.")
+    if isinstance(item, Experiment | Dataset) and item.job:
+        item.job.cancel()
+    _set_deleted(item, timezone.now())
+
+
+def restore(item: Item) -> None:
+    _set_deleted(item, None)
+
+
+def _delete_rows(item: Item) -> list[Path]:
+    """Return the files and folders that were theirs."""
+    if isinstance(item, Experiment):
+        recordings = Recording.objects.filter(entry__experiment=item).only("file")
+        paths = list({item.log_path.parent, *(each.path.parent for each in recordings)})
+    elif isinstance(item, Dataset):
+        if users := {*item.decoders.all(), *item.trainings.all()}:
+            raise ProtectedError("", users)
+        paths = [item.folder]
+    else:
+        paths = [item.path, *(pattern.path for pattern in item.patterns.only("file"))]
+        item.patterns.all().delete()
+        if isinstance(item, Decoder):
+            item.setup.trainings.filter(name=item.name).delete()
+    item.delete()
+    return paths
+
+
+def _remove(paths: Iterable[Path]) -> None:
+    for path in paths:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def purge(item: Item) -> None:
+    """Rows go first, so that an interruption can leave only unused files."""
+    try:
+        with transaction.atomic():
+            paths = _delete_rows(item)
+    except ProtectedError as error:
+        model = str(next(iter(error.protected_objects))._meta.verbose_name)
+        user = "an experiment" if model in ("entry", "experiment") else f"a {model}"
+        raise ConflictError(f"{item} stays in the bin, since {user} depends on it.") from error
+    _remove(paths)

@@ -1,0 +1,93 @@
+"""Decoding arrays without storing anything."""
+
+from typing import Any
+
+import numpy as np
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from backend import responses
+from backend.experiments.limits import LimitsField, LimitsSerializer, unpack
+from backend.experiments.predictions import PredictionSerializer, predict
+from backend.experiments.submission import MAX_TARGETS
+from backend.requests import uploaded_path, validated
+from backend.schema import ROWS, Shape, sends_file
+from backend.setups import runtime
+from backend.setups.models import DEFAULT_SETUP, Setup
+from backend.setups.preparation import ready_decoder
+from backend.targets.formats.numpy_files import read_array
+from decoder.limits import Limits
+from simulation.errors import InputError
+
+
+@extend_schema_field({"anyOf": [ROWS, {"type": "array", "items": ROWS}]})
+class StackField(serializers.JSONField):
+    def to_internal_value(self, data: Any) -> Any:
+        try:
+            array = np.array(data)
+        except ValueError:
+            array = np.array(None)
+        if array.dtype.kind not in "iuf" or array.ndim not in (2, 3):
+            raise serializers.ValidationError("Give a map as rows of numbers, or a list of maps.")
+        return array
+
+
+class _DecodingSerializer(Shape):
+    setup = serializers.CharField(default=DEFAULT_SETUP)
+    decoder = serializers.CharField(default="optimised")
+
+
+class DecodeSerializer(_DecodingSerializer):
+    targets_hz = StackField(help_text="One map on the setup's grid, or a list of them.")
+    limits = LimitsSerializer(default=dict)
+    predict = serializers.BooleanField(default=False, help_text="For one map: add a `prediction`.")
+
+
+class DecodeFileSerializer(_DecodingSerializer):
+    file = serializers.FileField(help_text="One map or a stack, as .npy.")
+    limits = LimitsField(default=dict, help_text="As JSON.")
+
+    def validate_limits(self, value: Any) -> Any:
+        return validated(LimitsSerializer, value)
+
+
+class DecodedSerializer(Shape):
+    patterns = StackField(help_text="One, or a list, as the targets were.")
+    prediction = PredictionSerializer(required=False)
+
+
+def _decode(targets_hz: np.ndarray, values: dict[str, Any]) -> tuple[Setup, Limits, np.ndarray]:
+    if targets_hz.ndim == 3 and len(targets_hz) > MAX_TARGETS:
+        raise InputError(f"That is {len(targets_hz)} targets. Send {MAX_TARGETS} at most at once.")
+    setup = Setup.named(values["setup"])
+    limits, checked_hz = unpack(values["limits"], setup.spec), setup.spec.check_targets(targets_hz)
+    decoder = runtime.decoder(ready_decoder(setup, values["decoder"]))
+    return setup, limits, decoder.decode(checked_hz, limits)
+
+
+class DecodingViewSet(viewsets.ViewSet):
+    @extend_schema(
+        request={"application/json": DecodeSerializer}, responses={200: DecodedSerializer}
+    )
+    def create(self, request: Request) -> Response:
+        """Patterns for maps in Hz. Nothing is stored."""
+        values = validated(DecodeSerializer, request.data)
+        if values["predict"] and values["targets_hz"].ndim > 2:
+            raise InputError("A prediction is for one map at a time.")
+        setup, limits, patterns = _decode(values["targets_hz"], values)
+        answer = {"patterns": responses.as_rows(patterns, 4)}
+        if values["predict"]:
+            answer["prediction"] = predict(setup, values["targets_hz"], patterns, limits)
+        return Response(answer)
+
+    @sends_file(request={"multipart/form-data": DecodeFileSerializer})
+    @action(detail=False, methods=["post"])
+    def array(self, request: Request) -> HttpResponse:
+        """The same, from .npy to .npy."""
+        values = validated(DecodeFileSerializer, request.data)
+        *_, patterns = _decode(read_array(uploaded_path(values["file"])), values)
+        return responses.array_download(patterns, "patterns")

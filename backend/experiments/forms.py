@@ -1,0 +1,59 @@
+"""What the API is sent about experiments."""
+
+from rest_framework import serializers
+
+from backend.experiments.limits import LimitsSerializer
+from backend.experiments.submission import MAX_TARGETS, MAX_TRIALS
+from backend.requests import MAX_ID, MAX_SEED
+from backend.schema import Shape
+from simulation.engines.registry import DEFAULT_ENGINE
+
+
+def _seed(about: str) -> serializers.IntegerField:
+    return serializers.IntegerField(
+        required=False, min_value=0, max_value=MAX_SEED, help_text=about
+    )
+
+
+class DescriptionSerializer(Shape):
+    title = serializers.CharField(required=False, allow_blank=True, max_length=200)
+    notes = serializers.CharField(required=False, allow_blank=True, max_length=20_000)
+    tags = serializers.ListField(
+        child=serializers.RegexField(r"^[^,]+$", max_length=40), required=False, max_length=20
+    )
+    private = serializers.BooleanField(
+        required=False, allow_null=True, help_text="By default, only if a target is."
+    )
+
+
+class RunSerializer(DescriptionSerializer):
+    targets = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=MAX_ID),
+        allow_empty=False,
+        max_length=MAX_TARGETS,
+    )
+    limits = LimitsSerializer(default=dict)
+    engine = serializers.CharField(default=DEFAULT_ENGINE)
+    trials = serializers.IntegerField(default=5, min_value=1, max_value=MAX_TRIALS)
+    seed = _seed("By default, a fresh one.")
+
+
+class NewExperimentSerializer(RunSerializer):
+    decoder = serializers.CharField(default="optimised")
+    controls = serializers.BooleanField(required=False, allow_null=True)
+
+
+class ConfirmationSerializer(Shape):
+    trials = serializers.IntegerField(required=False, min_value=1, max_value=MAX_TRIALS)
+
+
+class RerunSerializer(ConfirmationSerializer):
+    seed = _seed("By default, a fresh one. The experiment's own repeats its trials.")
+
+
+class WhichTargetSerializer(Shape):
+    target_index = serializers.IntegerField(default=0, min_value=0, max_value=MAX_TARGETS)
+
+
+class WhichTrialSerializer(WhichTargetSerializer):
+    trial = serializers.IntegerField(default=0, min_value=0, max_value=MAX_TRIALS)

@@ -1,0 +1,46 @@
+"""The shapes of scores, for the API's description and for checking a bundle's."""
+
+from rest_framework import serializers
+
+from backend.schema import Shape
+
+
+class EstimateSerializer(Shape):
+    mean = serializers.FloatField()
+    ci95 = serializers.ListField(
+        child=serializers.FloatField(), min_length=2, max_length=2, allow_null=True
+    )
+
+
+class LightSerializer(Shape):
+    mean_drive = serializers.FloatField()
+    peak_drive = serializers.FloatField()
+    mean_flux_photons_per_s_cm2 = serializers.FloatField()
+    peak_flux_photons_per_s_cm2 = serializers.FloatField()
+    mean_irradiance_mw_per_mm2 = serializers.FloatField()
+
+
+class TrialScoresSerializer(Shape):
+    mse = serializers.FloatField()
+    one_minus_ssim = serializers.FloatField()
+    column_rmse_hz = serializers.FloatField()
+    column_correlation = serializers.FloatField()
+
+
+class TargetScoresSerializer(Shape):
+    mse = EstimateSerializer()
+    one_minus_ssim = EstimateSerializer()
+    column_rmse_hz = EstimateSerializer()
+    column_correlation = EstimateSerializer()
+    trials = serializers.IntegerField()
+    light = LightSerializer()
+    engine = serializers.CharField(max_length=20)
+
+
+class SetScoresSerializer(TargetScoresSerializer):
+    error_removed = EstimateSerializer(allow_null=True)
+    targets = serializers.IntegerField()
+
+
+class ScoresSerializer(SetScoresSerializer):
+    controls = serializers.DictField(child=SetScoresSerializer())

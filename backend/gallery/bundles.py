@@ -1,0 +1,133 @@
+"""A finished experiment as one ZIP: a manifest, and its stored files as they are.
+
+The cortex and the decoder stay behind. They are large, and an imported cortex holds code.
+"""
+
+import json
+import tempfile
+from typing import IO, Any
+from zipfile import ZipFile
+
+from rest_framework import serializers
+
+from backend.errors import NotReadyError
+from backend.experiments.forms import DescriptionSerializer
+from backend.experiments.limits import LimitsSerializer
+from backend.experiments.models import DECODED, Entry, Experiment
+from backend.experiments.score_shapes import (
+    LightSerializer,
+    ScoresSerializer,
+    TargetScoresSerializer,
+    TrialScoresSerializer,
+)
+from backend.experiments.submission import MAX_TARGETS, MAX_TRIALS
+from backend.gallery.lineage import OriginSerializer
+from backend.jobs.models import Status
+from backend.requests import MAX_SEED
+from backend.schema import Shape
+from simulation import storage
+from simulation.engines.registry import ENGINES
+
+MANIFEST, LIGHT = "experiment.json", "light.npz"
+_CONDITIONS = (DECODED, "proportional", "replay", "darkness", "uniform", "unrelated")
+
+
+def member_name(index: int, part: str, number: int = 0) -> str:
+    """`part` is `target`, `pattern` or a recording's condition."""
+    return f"{index}/{part}-{number}.npz"
+
+
+class _SetupSerializer(Shape):
+    name = serializers.SlugField(max_length=50)
+    settings = serializers.DictField()
+    fingerprint = serializers.RegexField(r"^[0-9a-f]{16}$")
+    has_own_light = serializers.BooleanField()
+    mozaik_model = serializers.CharField(allow_blank=True, max_length=200)
+
+
+class _RecordingSerializer(Shape):
+    condition = serializers.ChoiceField(_CONDITIONS)
+    number = serializers.IntegerField(min_value=0, max_value=MAX_TRIALS)
+    engine = serializers.ChoiceField(list(ENGINES))
+    scores = TrialScoresSerializer()
+    target_scores = TargetScoresSerializer()
+
+
+class _EntrySerializer(Shape):
+    name = serializers.CharField(max_length=200)
+    file = serializers.CharField(allow_blank=True, max_length=200)
+    notes = serializers.ListField(child=serializers.CharField(max_length=2000), max_length=100)
+    light = LightSerializer()
+    recordings = serializers.ListField(child=_RecordingSerializer(), max_length=2 * MAX_TRIALS)
+
+
+class ManifestSerializer(DescriptionSerializer):
+    title = serializers.CharField(max_length=200)
+    release = serializers.CharField(allow_blank=True, max_length=40)
+    setup = _SetupSerializer()
+    origin = OriginSerializer()
+    decoder_kind = serializers.SlugField(max_length=30)
+    limits = LimitsSerializer()
+    engine = serializers.ChoiceField(list(ENGINES))
+    trials = serializers.IntegerField(min_value=1, max_value=MAX_TRIALS)
+    seed = serializers.IntegerField(min_value=0, max_value=MAX_SEED)
+    controls = serializers.BooleanField()
+    scores = ScoresSerializer()
+    entries = serializers.ListField(child=_EntrySerializer(), min_length=1, max_length=MAX_TARGETS)
+
+
+def _origin(experiment: Experiment) -> dict[str, Any]:
+    earlier: dict[str, Any] = experiment.origin or {}
+    if experiment.imported:
+        return earlier
+    return {
+        "owner": experiment.owner.username,
+        "created": experiment.created.isoformat(timespec="seconds"),
+        "fingerprint": experiment.setup.fingerprint,
+        "decoder_name": experiment.decoder_name,
+        "transfer": experiment.transfer,
+        "record": experiment.decoder.record if experiment.decoder else earlier["record"],
+    }
+
+
+def _write_entry(archive: ZipFile, entry: Entry) -> dict[str, Any]:
+    assert entry.pattern
+    archive.write(entry.target.path, member_name(entry.index, "target"))
+    archive.write(entry.pattern.path, member_name(entry.index, "pattern"))
+    recordings = list(entry.recordings.order_by("pk"))
+    for each in recordings:
+        archive.write(each.path, member_name(entry.index, each.condition, each.number))
+    kept = list(_RecordingSerializer().get_fields())
+    return {
+        "name": entry.target.name,
+        "file": entry.target.source,
+        "notes": entry.target.notes,
+        "light": entry.pattern.light,
+        "recordings": [{name: getattr(each, name) for name in kept} for each in recordings],
+    }
+
+
+def write_bundle(experiment: Experiment) -> IO[bytes]:
+    """An open temporary file."""
+    if experiment.status != Status.DONE:
+        raise NotReadyError(
+            f"Only a finished experiment has a bundle. This is {experiment.status}."
+        )
+    setup, origin = experiment.setup, _origin(experiment)
+    own = ("title", "notes", "private", "release", "decoder_kind", "limits", "engine", "trials")
+    manifest = {
+        "format_version": storage.FORMAT_VERSION,
+        **{name: getattr(experiment, name) for name in (*own, "seed", "controls", "scores")},
+        "tags": [tag.name for tag in experiment.tags.all()],
+        "setup": {name: getattr(setup, name) for name in _SetupSerializer().get_fields()}
+        | {"fingerprint": origin["fingerprint"]},
+        "origin": origin,
+    }
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    with ZipFile(file, "w") as archive:
+        entries = experiment.entries.select_related("target", "pattern")
+        manifest["entries"] = [_write_entry(archive, entry) for entry in entries]
+        archive.writestr(MANIFEST, json.dumps(manifest))
+        if setup.light_path.exists():
+            archive.write(setup.light_path, LIGHT)
+    return file

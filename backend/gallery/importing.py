@@ -1,0 +1,226 @@
+"""Storing the experiment of a bundle, which is checked like any other upload."""
+
+import io
+import json
+import math
+import uuid
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NamedTuple
+from zipfile import ZipFile
+
+import numpy as np
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from backend.experiments.limits import key_of, unpack
+from backend.experiments.models import DECODED, Entry, Experiment, Pattern, Recording
+from backend.experiments.submission import MAX_TOTAL_TRIALS, MAX_TRIALS, set_tags
+from backend.gallery.bundles import LIGHT, MANIFEST, ManifestSerializer, member_name
+from backend.jobs.models import Job, Status
+from backend.requests import validated
+from backend.setups import runtime
+from backend.setups.custom import create_setup, read_light_table
+from backend.setups.models import Setup
+from backend.stored import new_file
+from backend.targets.formats.numpy_files import read_npz
+from backend.targets.models import Target
+from backend.targets.readers import blaming_the_file
+from simulation import storage
+from simulation.cortex.build import plan_populations
+from simulation.cortex.model import STEPS_PER_MS
+from simulation.errors import InputError
+from simulation.prosthesis.light import LightTable
+from simulation.spec import PRESETS, SetupSpec
+
+_MOST_MEMBER_BYTES = 64 * 2**20
+_MOST_HZ = 1e6
+
+
+class _Rule(NamedTuple):
+    """What an array must be. None is any length."""
+
+    shape: tuple[int | None, ...]
+    most: float
+    dtype: type = np.float32
+    is_needed: bool = True
+
+    def fits(self, shape: tuple[int, ...]) -> bool:
+        return len(shape) == len(self.shape) and all(
+            wanted in (None, side) for wanted, side in zip(self.shape, shape, strict=True)
+        )
+
+
+def _bytes(archive: ZipFile, name: str) -> io.BytesIO:
+    if archive.getinfo(name).file_size > _MOST_MEMBER_BYTES:
+        raise InputError(f"The bundle's {name} is over {_MOST_MEMBER_BYTES >> 20} MB.")
+    return io.BytesIO(archive.read(name))
+
+
+def _arrays(archive: ZipFile, name: str, rules: dict[str, _Rule]) -> dict[str, np.ndarray]:
+    with blaming_the_file("bundle"):
+        found = {each.name: each for each in read_npz(_bytes(archive, name))}
+        arrays: dict[str, np.ndarray] = {}
+        for key, rule in rules.items():
+            if key in found or rule.is_needed:
+                array = found[key]
+                is_sound = array.is_numeric and rule.fits(array.shape)
+                if not is_sound or math.prod(array.shape) > _MOST_MEMBER_BYTES:
+                    raise InputError(f"In the bundle's {name}, {key} does not fit its setup.")
+                if not (((values := array.load()) >= 0) & (values <= rule.most)).all():
+                    raise InputError(f"In the bundle's {name}, {key} is out of range.")
+                arrays[key] = values.astype(rule.dtype)
+    return arrays
+
+
+def _manifest(archive: ZipFile) -> dict[str, Any]:
+    with blaming_the_file("bundle"):
+        given = json.load(_bytes(archive, MANIFEST))
+        storage.check_version(given["format_version"], Path("This bundle"))
+        manifest: dict[str, Any] = validated(ManifestSerializer, given)
+        json.dumps(manifest, allow_nan=False, ensure_ascii=False).encode()
+    if len(manifest["entries"]) * manifest["trials"] > MAX_TOTAL_TRIALS:
+        raise InputError(f"An experiment may have {MAX_TOTAL_TRIALS} trials at most.")
+    for entry in manifest["entries"]:
+        keys = [(each["condition"], each["number"]) for each in entry["recordings"]]
+        trials = sorted(number for condition, number in keys if condition == DECODED)
+        if len(set(keys)) < len(keys) or trials != list(range(manifest["trials"])):
+            raise InputError(f"The bundle does not hold each trial of {entry['name']} once.")
+    return manifest
+
+
+def _light_of(setup: Setup) -> LightTable | None:
+    return read_light_table(setup.light_path) if setup.light_path.exists() else None
+
+
+def _same_light(first: LightTable | None, second: LightTable | None) -> bool:
+    if first is None or second is None:
+        return first is second
+    return all(map(np.array_equal, vars(first).values(), vars(second).values()))
+
+
+def _known_setup(wanted: dict[str, Any], spec: SetupSpec, light: LightTable | None) -> Setup | None:
+    """The very same, or else one built from the same settings and seed."""
+    alike = [setup for setup in Setup.objects.order_by("pk") if setup.spec == spec]
+    if same := [setup for setup in alike if setup.fingerprint == wanted["fingerprint"]]:
+        return same[0]
+    if wanted["mozaik_model"]:
+        raise InputError(
+            f"The bundle's setup is the Mozaik model {wanted['mozaik_model']}, with fingerprint "
+            f"{wanted['fingerprint']}. Import that model first."
+        )
+    return next((s for s in alike if not s.mozaik_model and _same_light(_light_of(s), light)), None)
+
+
+def _new_setup(wanted: dict[str, Any], spec: SetupSpec, light: LightTable | None) -> Setup:
+    if light is None and (preset := next((n for n in PRESETS if PRESETS[n] == spec), None)):
+        return Setup.named(preset)
+    name = wanted["name"]
+    if name in PRESETS or Setup.objects.filter(name=name).exists():
+        name = f"{name[:40]}-{wanted['fingerprint'][:8]}"
+    return create_setup(name, wanted["settings"], light)
+
+
+def _recording_rules(condition: str, spec: SetupSpec, cells: int) -> dict[str, _Rule]:
+    if condition != DECODED:
+        return {
+            "rates_hz": _Rule((None, *spec.grid.shape), _MOST_HZ),
+            "pattern": _Rule(spec.leds.shape, 1),
+        }
+    return {
+        "rates_hz": _Rule((1, *spec.grid.shape), _MOST_HZ),
+        "spike_cell": _Rule((None,), cells - 1, np.int32),
+        "spike_step": _Rule((None,), spec.trial_ms * STEPS_PER_MS, np.uint16),
+    }
+
+
+class _Unpacking:
+    """Checks and stores a bundle's files. They are removed again if `files` closes on an error."""
+
+    def __init__(self, archive: ZipFile, spec: SetupSpec, cells: int, files: ExitStack) -> None:
+        self.archive, self.spec, self.cells, self.files = archive, spec, cells, files
+        self.folder = f"experiments/{uuid.uuid4().hex}"
+
+    def _store(self, folder: str, arrays: dict[str, np.ndarray]) -> str:
+        return self.files.enter_context(new_file(folder, **arrays))
+
+    def target(self, index: int, entry: dict[str, Any]) -> Target:
+        rules = {
+            "rates_hz": _Rule(self.spec.grid.shape, _MOST_HZ),
+            "pattern": _Rule(self.spec.leds.shape, 1, is_needed=False),
+            "region": _Rule(self.spec.grid.shape, 1, bool, is_needed=False),
+        }
+        arrays = _arrays(self.archive, member_name(index, "target"), rules)
+        self.spec.check_targets(arrays["rates_hz"])
+        return Target(
+            name=entry["name"],
+            source=entry["file"],
+            notes=entry["notes"],
+            has_pattern="pattern" in arrays,
+            has_region="region" in arrays,
+            file=self._store("targets", arrays),
+        )
+
+    def pattern(self, index: int, entry: dict[str, Any]) -> Pattern:
+        rules = {"pattern": _Rule(self.spec.leds.shape, 1)}
+        arrays = _arrays(self.archive, member_name(index, "pattern"), rules)
+        return Pattern(light=entry["light"], file=self._store("patterns", arrays))
+
+    def recording(self, index: int, fields: dict[str, Any]) -> Recording:
+        name = member_name(index, fields["condition"], fields["number"])
+        arrays = _arrays(
+            self.archive, name, _recording_rules(fields["condition"], self.spec, self.cells)
+        )
+        spike_counts = {len(arrays[key]) for key in arrays if key.startswith("spike_")}
+        if len(spike_counts) > 1 or not 0 < len(arrays["rates_hz"]) <= MAX_TRIALS:
+            raise InputError(f"The arrays of the bundle's {name} do not fit together.")
+        return Recording(file=self._store(self.folder, arrays), **fields)
+
+
+def _cell_count(setup: Setup | None, spec: SetupSpec) -> int:
+    if setup and setup.fingerprint:
+        return runtime.model(setup).cortex.cell_count
+    return sum(p.count for p in plan_populations(spec.sheet_um, spec.density_per_mm2))
+
+
+def import_bundle(path: Path, owner: User) -> Experiment:
+    with ExitStack() as files:
+        with blaming_the_file("bundle"):
+            archive = files.enter_context(ZipFile(path))
+            light = (
+                read_light_table(_bytes(archive, LIGHT)) if LIGHT in archive.namelist() else None
+            )
+        fields = _manifest(archive)
+        wanted, entries, tags = fields.pop("setup"), fields.pop("entries"), fields.pop("tags", ())
+        spec, limits = SetupSpec.from_dict(wanted["settings"]), fields["limits"]
+        unpack(limits, spec)
+        setup = _known_setup(wanted, spec, light)
+        unpacking = _Unpacking(archive, spec, _cell_count(setup, spec), files)
+        parts = [
+            (
+                unpacking.target(index, entry),
+                unpacking.pattern(index, entry),
+                [unpacking.recording(index, each) for each in entry["recordings"]],
+            )
+            for index, entry in enumerate(entries)
+        ]
+        fields["private"] = bool(fields.get("private"))
+        with transaction.atomic():
+            setup = setup or _new_setup(wanted, spec, light)
+            job = Job.objects.create(kind="verify", status=Status.DONE, progress=1)
+            experiment = Experiment.objects.create(
+                setup=setup, owner=owner, job=job, imported=True, **fields
+            )
+            set_tags(experiment, tags)
+            for index, (target, pattern, recordings) in enumerate(parts):
+                target.setup, target.owner, target.private = setup, owner, experiment.private
+                target.save()
+                pattern.target, pattern.limits, pattern.limits_key = target, limits, key_of(limits)
+                pattern.save()
+                entry = Entry.objects.create(
+                    experiment=experiment, index=index, target=target, pattern=pattern
+                )
+                for recording in recordings:
+                    recording.entry = entry
+                Recording.objects.bulk_create(recordings)
+        return experiment

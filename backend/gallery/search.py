@@ -1,0 +1,83 @@
+"""Searching, filtering and sorting experiments, for the gallery and the API alike."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import F, Q, QuerySet
+from rest_framework import serializers
+
+from backend.experiments.models import Entry, Experiment, Tag
+from backend.jobs.models import Status
+from backend.requests import MAX_ID, validated
+from backend.schema import Shape
+from backend.targets.models import Target
+
+#: Each order's label, and whether it is descending. A score's order has its best first.
+SORTS = {
+    "newest": ("Newest", True),
+    "oldest": ("Oldest", False),
+    "error_removed": ("Most error removed", True),
+    "mse": ("Lowest MSE", False),
+    "one_minus_ssim": ("Lowest 1 - SSIM", False),
+    "column_rmse_hz": ("Lowest column RMSE", False),
+    "column_correlation": ("Highest column r", True),
+}
+_EXACT = {
+    "owner": "owner__username",
+    "setup": "setup__name",
+    "engine": "engine",
+    "tag": "tags__name",
+    "status": "job__status",
+    "batch": "batch",
+}
+_MOST_WORDS = 10
+
+
+def _text(about: str) -> serializers.CharField:
+    return serializers.CharField(required=False, allow_blank=True, help_text=about)
+
+
+class SearchSerializer(Shape):
+    q = _text("Words that must each occur in the title, notes, tags or a target's name.")
+    owner = _text("A username.")
+    setup = _text("A setup's name.")
+    decoder = _text("A decoder's kind or name.")
+    engine = _text("An engine's name.")
+    tag = _text("One tag.")
+    status = serializers.ChoiceField(Status.values, required=False)
+    batch = serializers.IntegerField(required=False, min_value=1, max_value=MAX_ID)
+    starred = serializers.BooleanField(default=False, help_text="Only those that you starred.")
+    sort = serializers.ChoiceField(list(SORTS), default="newest")
+
+
+def _mentions(word: str) -> Q:
+    # SQLite folds the case of ASCII letters alone, so others are tried in their usual spellings.
+    spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
+
+    def within(field: str) -> Q:
+        return Q(*(Q(**{f"{field}__icontains": each}) for each in spellings), _connector=Q.OR)
+
+    entries = Entry.objects.filter(target__in=Target.objects.filter(within("name")))
+    return (
+        within("title")
+        | within("notes")
+        | Q(pk__in=Tag.objects.filter(within("name")).values("experiment"))
+        | Q(pk__in=entries.values("experiment"))
+    )
+
+
+def search(rows: QuerySet[Experiment], user: User, query: Any) -> QuerySet[Experiment]:
+    asked = validated(SearchSerializer, query)
+    rows = rows.filter(
+        *map(_mentions, asked.get("q", "").split()[:_MOST_WORDS]),
+        **{lookup: asked[name] for name, lookup in _EXACT.items() if asked.get(name)},
+    )
+    if decoder := asked.get("decoder"):
+        rows = rows.filter(Q(decoder_kind=decoder) | Q(decoder__name=decoder))
+    if asked["starred"]:
+        rows = rows.filter(starred_by=user)
+    sort = asked["sort"]
+    key = F("pk" if sort in ("newest", "oldest") else sort)
+    if key == F("pk"):
+        return rows.order_by(key.desc() if SORTS[sort][1] else key)
+    return rows.order_by((key.desc if SORTS[sort][1] else key.asc)(nulls_last=True), "-pk")

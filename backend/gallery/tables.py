@@ -1,0 +1,74 @@
+"""Scores as CSV."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+
+from backend.experiments.models import DECODED, Experiment, Recording
+from backend.experiments.score_shapes import TrialScoresSerializer
+
+_METRICS = tuple(TrialScoresSerializer().fields)
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def _csv(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(headings)
+    writer.writerows(map(_inert, row) for row in rows)
+    return text.getvalue().encode("utf-8-sig")
+
+
+def trial_scores(experiment: Experiment) -> bytes:
+    """A control's row is the mean of its trials."""
+    own = Recording.objects.filter(entry__experiment=experiment).select_related("entry__target")
+    return _csv(
+        ("target_index", "target", "condition", "trial", "engine", *_METRICS, "mean_drive"),
+        (
+            (
+                *(r.entry.index, r.entry.target.name, r.condition),
+                *(r.number if r.condition == DECODED else None, r.engine),
+                *(r.scores[name] for name in _METRICS),
+                r.target_scores["light"]["mean_drive"],
+            )
+            for r in own.order_by("entry__index", "pk")
+        ),
+    )
+
+
+def _estimates(scores: dict[str, Any]) -> Iterable[float | None]:
+    for name in ("error_removed", *_METRICS):
+        estimate = scores.get(name) or {}
+        yield from (estimate.get("mean"), *(estimate.get("ci95") or (None, None)))
+
+
+def experiment_scores(experiments: QuerySet[Experiment]) -> bytes:
+    def row(e: Experiment) -> tuple[Any, ...]:
+        scores = e.scores or {}
+        return (
+            *(e.pk, e.title, ", ".join(tag.name for tag in e.tags.all()), e.owner.username),
+            *(e.created.isoformat(timespec="seconds"), e.setup.name),
+            *(e.decoder_name or e.decoder_kind, e.limits.get("max_mean_drive"), e.engine, e.status),
+            *(
+                scores.get("targets"),
+                scores.get("trials"),
+                scores.get("light", {}).get("mean_drive"),
+            ),
+            *_estimates(scores),
+        )
+
+    headings = (
+        *("id", "title", "tags", "owner", "created", "setup", "decoder", "max_mean_drive"),
+        *("engine", "status", "targets", "trials", "mean_drive"),
+        *(f"{name}{end}" for name in ("error_removed", *_METRICS) for end in ("", "_low", "_high")),
+    )
+    rows = experiments.prefetch_related(None).prefetch_related("tags")
+    return _csv(headings, map(row, rows.iterator(500)))

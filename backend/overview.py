@@ -1,0 +1,112 @@
+"""The queue as people see it: who runs what, and what can be cancelled or tried again."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from backend.accounts.authentication import may_control, require_control
+from backend.jobs import resuming
+from backend.jobs.models import UNFINISHED, Job, Status
+from backend.jobs.serializers import JOB_FIELDS, JobSerializer
+from backend.setups.preparation import ensure_preparing
+
+_STOPPED_SHOWN = 20
+#: What a job can work on. Each is also the name of its page.
+_SUBJECTS = ("experiment", "dataset", "training")
+
+
+class _Subject(NamedTuple):
+    title: str
+    page: str | None = None
+    owner: User | None = None
+    row: Any = None
+
+
+def _subject(job: Job, request: Request) -> _Subject:
+    for name in _SUBJECTS:
+        if row := getattr(job, name, None):
+            if getattr(row, "private", False) and not may_control(request, row.owner):
+                return _Subject("A private experiment", None, row.owner, row)
+            return _Subject(str(row), reverse(name, args=[row.pk]), row.owner, row)
+    if setup := getattr(job, "setup", None):
+        return _Subject(setup.name, reverse("setups"))
+    return _Subject("Mozaik")
+
+
+class QueuedSerializer(JobSerializer):
+    title = serializers.CharField()
+    page = serializers.CharField(allow_null=True)
+    owner = serializers.CharField(allow_null=True)
+    position = serializers.IntegerField(allow_null=True, help_text="In its lane, while queued.")
+    may_control = serializers.BooleanField()
+
+    class Meta(JobSerializer.Meta):
+        fields: Any = (
+            *("id", "kind", "lane", "title", "page", "owner", "position", "may_control"),
+            *JOB_FIELDS,
+        )
+
+
+class QueueViewSet(viewsets.GenericViewSet[Job]):
+    queryset = Job.objects.none()
+    serializer_class = QueuedSerializer
+    pagination_class = None
+
+    def get_queryset(self) -> QuerySet[Job]:
+        """A job that was tried again, or whose subject was deleted, is left out."""
+        current = Q(status__in=UNFINISHED) | Q(setup__isnull=False) | Q(training__isnull=False)
+        for name in ("experiment", "dataset"):
+            current |= Q(**{f"{name}__isnull": False, f"{name}__deleted": None})
+        owners = (f"{name}__owner" for name in _SUBJECTS)
+        jobs = Job.objects.filter(current).exclude(status=Status.DONE)
+        return jobs.select_related("setup", *owners).defer("experiment__scores", "training__curve")
+
+    def list(self, request: Request) -> Response:
+        """Every job that runs or waits, in order, then the latest that failed or were cancelled."""
+        jobs, waiting, rows = self.get_queryset(), Counter[str](), []
+        unfinished = jobs.filter(status__in=UNFINISHED).order_by("-status", "pk")
+        stopped = jobs.exclude(status__in=UNFINISHED).order_by("-pk")[:_STOPPED_SHOWN]
+        for job in (*unfinished, *stopped):
+            title, page, owner, _ = _subject(job, request)
+            waiting[job.lane] += job.status == Status.QUEUED
+            rows.append(
+                {
+                    **{name: getattr(job, name) for name in ("id", "kind", "lane", *JOB_FIELDS)},
+                    **{"title": title, "page": page, "owner": owner and owner.username},
+                    "error": job.error if page else "",
+                    "position": waiting[job.lane] if job.status == Status.QUEUED else None,
+                    "may_control": may_control(request, owner),
+                }
+            )
+        return Response(rows)
+
+    def _controlled(self) -> tuple[Job, Any]:
+        subject = _subject(job := self.get_object(), self.request)
+        require_control(self.request, subject.owner)
+        return job, subject.row
+
+    @extend_schema(request=None, responses={204: None})
+    @action(detail=True, methods=["post"])
+    def cancel(self, request: Request, pk: str) -> Response:
+        """Stop it. What is finished stays."""
+        self._controlled()[0].cancel()
+        return Response(status=204)
+
+    @extend_schema(request=None, responses={204: None})
+    @action(detail=True, methods=["post"])
+    def retry(self, request: Request, pk: str) -> Response:
+        """Queue it again, to go on from what it stored."""
+        job, row = self._controlled()
+        if row:
+            resuming.resume(row)
+        elif setup := getattr(job, "setup", None):
+            ensure_preparing(setup, full=job.kind == "prepare-full")
+        return Response(status=204)

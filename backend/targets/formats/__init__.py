@@ -1,0 +1,1 @@
+"""What each kind of file holds, as the file has it."""

@@ -1,0 +1,90 @@
+"""The way in."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from optoscribe_client.api import Api, OptoscribeError, npy
+from optoscribe_client.experiment import Experiment
+
+_AT_ONCE = 100
+
+
+class Client:
+    """`url` and `token` default to $OPTOSCRIBE_URL and $OPTOSCRIBE_TOKEN.
+
+    Maps are in Hz per bin, with row 0 on top.
+    """
+
+    def __init__(
+        self, url: str | None = None, token: str | None = None, setup: str = "small"
+    ) -> None:
+        if not (token := token or os.environ.get("OPTOSCRIBE_TOKEN")):
+            raise OptoscribeError("Give a token from your account page, or set OPTOSCRIBE_TOKEN.")
+        #: For every route that has no method here.
+        self.api = Api(url or os.environ.get("OPTOSCRIBE_URL", "http://127.0.0.1:8000"), token)
+        self.setup = setup
+
+    def decode(
+        self, targets_hz: ArrayLike, decoder: str = "optimised", **limits: Any
+    ) -> np.ndarray:
+        """Patterns for one map on the setup's grid, or for a stack. Nothing is stored."""
+        if (maps := np.asarray(targets_hz)).ndim == 3 and len(maps) > _AT_ONCE:
+            parts = np.split(maps, range(_AT_ONCE, len(maps), _AT_ONCE))
+            return np.concatenate([self.decode(part, decoder, **limits) for part in parts])
+        data = {"setup": self.setup, "decoder": decoder, "limits": json.dumps(limits)}
+        return self.api.array("POST", "decode/array/", data=data, files={"file": npy(maps)})
+
+    def upload(
+        self, target: ArrayLike | Path, positions: str | Path | None = None, **choices: Any
+    ) -> int:
+        """Store an array, or the file at a path, as a target. Return its id."""
+        files = {"positions": ("positions", Path(positions).read_bytes())} if positions else {}
+        if isinstance(target, str | Path):
+            files["file"] = Path(target).name, Path(target).read_bytes()
+        else:
+            files["file"] = "Array.npy", npy(target)
+        return int(
+            self.api.post("targets/", data={"setup": self.setup, **choices}, files=files)["id"]
+        )
+
+    def submit(
+        self, target_ids: Sequence[int], decoder: str = "optimised", **fields: Any
+    ) -> Experiment:
+        """Queue stored targets. `fields` are the API's, such as `trials`, `limits` and `tags`."""
+        request = {"targets": [int(pk) for pk in target_ids], "decoder": decoder, **fields}
+        return Experiment(self.api, self.api.post("experiments/", json=request))
+
+    def verify(
+        self,
+        targets_hz: ArrayLike,
+        decoder: str = "optimised",
+        *,
+        progress: bool = True,
+        **fields: Any,
+    ) -> Experiment:
+        """Store one map or a stack, decode it, and wait for its trials."""
+        maps = np.asarray(targets_hz)
+        stack, name = maps if maps.ndim == 3 else [maps], fields.get("title", "Array")[:190]
+        ids = [
+            self.upload(
+                each,
+                name=f"{name} {index}" if len(stack) > 1 else name,
+                private=bool(fields.get("private")),
+            )
+            for index, each in enumerate(stack)
+        ]
+        return self.submit(ids, decoder, **fields).wait(progress=progress)
+
+    def experiment(self, pk: int) -> Experiment:
+        return Experiment(self.api, self.api.get(f"experiments/{pk}/"))
+
+    def search(self, q: str = "", **filters: Any) -> Iterator[Experiment]:
+        """As the gallery does, over all setups unless `setup` is given."""
+        rows = self.api.pages("experiments/", q=q, **filters)
+        return (Experiment(self.api, state) for state in rows)

@@ -1,0 +1,62 @@
+// Drawing a target, while the `instant` pattern and its predicted map follow.
+
+import { post } from "./api.js";
+import { byId, onSubmit } from "./dom.js";
+import { Easel } from "./easel.js";
+import { outlinesOf, showForecast } from "./forecast.js";
+import { complain } from "./heading.js";
+import { HeatMap, LIGHT, rateScale, View } from "./heatmap.js";
+import { watchSetup } from "./preparation.js";
+
+const { setup: name } = JSON.parse(byId("start").textContent);
+const tools = byId("brush").elements;
+const topHz = Number(tools.rate.max);
+let easel, maps, settings, isReady, isBusy, isStale;
+
+/** One request at a time, and always for the latest drawing. */
+async function follow() {
+  isStale = true;
+  if (isBusy || !isReady) return;
+  isBusy = true;
+  while (isStale) {
+    isStale = false;
+    await post("decode/", { setup: name, decoder: "instant", targets_hz: easel.rows, predict: true }).then(show, complain);
+  }
+  isBusy = false;
+}
+
+function show({ patterns, prediction }) {
+  complain();
+  maps.pattern.show(patterns, settings.led_pitch_um, LIGHT, "instant");
+  maps.evoked.show(prediction.rates_hz, settings.bin_um, rateScale(topHz), "mean map", { outlines: outlinesOf(prediction) });
+  showForecast(prediction);
+}
+
+function showTools() {
+  tools.rate.nextElementSibling.value = `${tools.rate.value} Hz`;
+  tools.width.nextElementSibling.value = `${tools.width.value} µm`;
+}
+
+function begin() {
+  const view = View.of(settings);
+  maps = { pattern: new HeatMap("pattern", view), evoked: new HeatMap("evoked", view) };
+  for (const map of Object.values(maps)) map.clear("Waiting for the instant decoder to be fitted.");
+  const brush = () => ({ radius: tools.width.value / settings.bin_um / 2, rate: tools.erase.checked ? undefined : tools.rate.valueAsNumber });
+  easel = new Easel(settings.map_bins, topHz, brush, follow);
+  byId("undo").onclick = () => easel.undo();
+  byId("clear").onclick = () => easel.clear();
+  onSubmit(byId("keep"), async (data) => {
+    data.set("file", new Blob([easel.rows.join("\n")]), "drawing.csv");
+    for (const [key, value] of Object.entries({ setup: name, labels: "none", units: "hz" })) data.set(key, value);
+    const { id } = await post("targets/", data);
+    location.assign(`/?${new URLSearchParams({ setup: name, target: id })}`);
+  });
+}
+
+byId("brush").oninput = showTools;
+showTools();
+watchSetup(name, document.querySelector(".preparation"), (setup) => {
+  settings = setup.settings;
+  if (!easel) begin();
+  if (!isReady && (isReady = Boolean(setup.default_decoders.instant))) follow();
+});

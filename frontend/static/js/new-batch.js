@@ -1,0 +1,24 @@
+// The dialog that runs the workbench's targets against several decoders and limits on light.
+
+import { post } from "./api.js";
+import { decoderLabel } from "./decoder-picker.js";
+import { byId, element, offerDialog, onSubmit } from "./dom.js";
+
+/** `setup` gives the setup as it is now, and `request` what Verify would send. */
+export function offerBatch(setup, request) {
+  offerDialog("new-batch", () => {
+    const { decoders, default_decoders: prepared } = setup();
+    const boxes = decoders.map((decoder) => {
+      const box = element("input", { type: "checkbox", name: "decoders", value: decoder.name, checked: Object.values(prepared).includes(decoder.name) });
+      return element("label", { className: "row" }, box, decoderLabel(decoder));
+    });
+    byId("batch-decoders").replaceChildren(...boxes);
+  });
+  onSubmit(byId("new-batch").querySelector("form"), async (data) => {
+    const drives = data.get("drives").split(/[,;]?\s+|;/).filter(Boolean).map((text) => Number(text.replace(",", ".")));
+    if (drives.some(Number.isNaN)) throw new Error("Write the limits as numbers, with spaces between them.");
+    if (!data.has("decoders")) throw new Error("Tick at least one decoder.");
+    const { id } = await post("batches/", { ...request(), decoders: data.getAll("decoders"), max_mean_drives: drives });
+    location.assign(`/batches/${id}/`);
+  });
+}

@@ -1,0 +1,103 @@
+// The upload dialog. The server reads the file again after each change, and says how it did.
+
+import { post } from "./api.js";
+import { byId, element, offerDialog, onSubmit, say } from "./dom.js";
+import { blanked } from "./grids.js";
+import { HeatMap, LIGHT, rateScale, roundTop, topRate, View } from "./heatmap.js";
+
+const WAITING = "Choose a file to see how it is read. Nothing is stored until you upload it.";
+
+export class UploadDialog {
+  #form = byId("upload").querySelector("form");
+  /** What the user has chosen. The other fields only show what the server settled on. */
+  #asked = {};
+  #turn = 0;
+
+  constructor(setup, onStored) {
+    this.setup = setup;
+    this.map = new HeatMap("reading", View.of(setup.settings));
+    offerDialog("upload", () => this.#reset());
+    this.#form.onchange = ({ target: { name, value } }) => {
+      if (["name", "private"].includes(name) || this.#asked[name] === value) return;
+      if (["file", "variable"].includes(name)) this.#asked = {};
+      if (name === "file") this.#form.elements.positions.value = "";
+      if (byId("choices").querySelector(`[name=${name}]`)) this.#asked[name] = value;
+      this.#preview();
+    };
+    this.#form.onkeydown = (event) => {
+      if (event.key !== "Enter" || !event.target.matches("#choices input")) return;
+      event.preventDefault(); // which would store the file unseen
+      this.#form.onchange(event);
+    };
+    onSubmit(this.#form, async () => {
+      const target = await post("targets/", this.#request());
+      await onStored(target);
+      byId("upload").close();
+    });
+  }
+
+  #reset() {
+    this.#form.reset();
+    this.#asked = {};
+    this.#turn++;
+    this.#show({});
+  }
+
+  #request() {
+    const data = new FormData(this.#form);
+    for (const { name } of byId("choices").querySelectorAll("[name]")) data.set(name, this.#asked[name] ?? "");
+    if (!data.get("positions").name) data.delete("positions");
+    data.set("setup", this.setup.name);
+    return data;
+  }
+
+  async #preview() {
+    const turn = ++this.#turn;
+    if (!this.#form.elements.file.files.length) return this.#show({});
+    this.#form.ariaBusy = true;
+    if (!byId("reading-notes").textContent) this.map.clear("Reading…");
+    const choices = Object.fromEntries(Object.entries(this.#asked).filter(([, value]) => value !== ""));
+    const answer = await post("targets/preview/", this.#request()).catch((error) => ({ problem: error.message, choices }));
+    if (turn === this.#turn) this.#show(answer);
+  }
+
+  #show({ variables = {}, choices = {}, notes = [], problem, options = [], map, pattern }) {
+    const fields = this.#form.elements;
+    this.#form.ariaBusy = false;
+    const listed = Object.entries(variables);
+    fields.variable.replaceChildren(...listed.map(([value, about]) => element("option", { value }, value ? `${value}: ${about}` : about)));
+    for (const field of [fields.positions, ...byId("choices").querySelectorAll("[name]")]) {
+      const [asked, settled] = [this.#asked[field.name] ?? "", choices[field.name] ?? ""];
+      field.closest("label").hidden = !(field.name in choices) && asked === "";
+      if (field.type === "select-one") field.value = asked || settled;
+      else if (field.type !== "file") {
+        // What is being typed must survive an answer that comes meanwhile.
+        if (field !== document.activeElement) field.value = asked;
+        field.placeholder = typeof settled === "number" ? Number(settled.toPrecision(7)) : settled;
+      }
+    }
+    say(this.#form.querySelector(".error"), problem?.replaceAll("`", ""));
+    byId("options").replaceChildren(...options.map((option) => this.#button(option)));
+    this.#draw(map && blanked(map), pattern, problem);
+    const peak = map && `Its peak is ${Math.max(...map.rates_hz.map((row) => Math.max(...row))).toPrecision(3)} Hz per bin.`;
+    byId("reading-notes").textContent = [...notes, peak].filter(Boolean).join("\n");
+  }
+
+  #button({ label, choices }) {
+    const onclick = () => {
+      Object.assign(this.#asked, choices);
+      this.#form.querySelector(".primary").focus();
+      this.#preview();
+    };
+    return element("button", { type: "button", onclick }, label);
+  }
+
+  #draw(map, pattern, problem) {
+    const { bin_um: binUm, map_bins: bins, led_pitch_um: pitchUm, led_count: leds } = this.setup.settings;
+    const edge = (bins - (leds * pitchUm) / binUm) / 2;
+    const outline = { boxes: [[edge, edge, bins - edge - 1, bins - edge - 1]], boxColour: "#4cc9ff" };
+    if (map) this.map.show(map.rates_hz, binUm, rateScale(roundTop([topRate(map.rates_hz)])), "under the array's outline", outline);
+    else if (pattern) this.map.show(pattern, pitchUm, LIGHT, "on the LEDs");
+    else this.map.clear(problem ? "It cannot be read yet." : WAITING);
+  }
+}
