@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import TooManyFilesSent
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.defaults import page_not_found
 from rest_framework.response import Response
@@ -28,6 +28,8 @@ def handle_api_error(error: Exception, context: dict[str, Any]) -> Response | No
             f"Send {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files at most. For more, send them as "
             "one .npy stack, or give their folder to the `dataset` command."
         )
+    if isinstance(error, TooManyFieldsSent | RequestDataTooBig):
+        error = InputError("The form has too many fields, or too long a one.")
     if isinstance(error, InputError):
         options = {"options": error.options} if isinstance(error, QuestionError) else {}
         status = 409 if isinstance(error, ConflictError) else 400

@@ -2,8 +2,10 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 from django.core.management import call_command
@@ -12,7 +14,7 @@ from benchmarks.site import Site, npy
 from tests.backend.test_api import LETTER
 from tests.backend.test_learning import created, train
 
-#: `SCHEMATHESIS_EXAMPLES=100 pytest tests/backend/test_schema.py` searches for longer.
+#: `SCHEMATHESIS_EXAMPLES=30 pytest tests/backend/test_schema.py` searches for longer.
 EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES")
 CHECKS = (
     *("not_a_server_error", "status_code_conformance", "content_type_conformance"),
@@ -40,6 +42,11 @@ def stocked(home):
         )
         site.api.post("experiments/1/rerun/", json={"trials": 1})
         site.finished(f"trainings/{training}/")
+        with (
+            closing(sqlite3.connect(home / "optoscribe.sqlite3", timeout=30)) as database,
+            database,
+        ):
+            database.execute("UPDATE auth_user SET is_superuser = 1")
         with site.frozen_worker("verification", "training", "slow-engines"):
             yield site
 
