@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, cast
 
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
@@ -9,7 +9,7 @@ from rest_framework.exceptions import ValidationError
 from backend.accounts.authentication import member
 from backend.experiments.models import Experiment, Tag
 from backend.experiments.serializers import with_stars
-from backend.gallery.search import SORTS, search
+from backend.gallery.search import SORTS, Found, search
 from backend.keeping import KEPT
 from backend.pages import start_of
 from backend.setups.models import Decoder, Setup
@@ -46,7 +46,7 @@ def gallery(request: HttpRequest) -> HttpResponse:
     except ValidationError:
         found = rows.none()
     context = {
-        "page": Paginator(found, _PAGE).get_page(request.GET.get("page")),
+        "page": Paginator(cast(Any, Found(found)), _PAGE).get_page(request.GET.get("page")),
         "filters": _filters(request),
         "sorts": {name: label for name, (label, _) in SORTS.items()},
         "is_filtered": any(

@@ -50,6 +50,19 @@ class SearchSerializer(Shape):
     sort = serializers.ChoiceField(list(SORTS), default="newest")
 
 
+class Found:
+    """Results for a paginator. Sorting ids alone is much quicker than sorting whole rows."""
+
+    def __init__(self, rows: QuerySet[Experiment]) -> None:
+        self._rows = rows
+
+    def count(self) -> int:
+        return self._rows.count()
+
+    def __getitem__(self, part: slice) -> list[Experiment]:
+        return list(self._rows.filter(pk__in=list(self._rows.values_list("pk", flat=True)[part])))
+
+
 def _mentions(word: str) -> Q:
     # SQLite folds the case of ASCII letters alone, so others are tried in their usual spellings.
     spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
@@ -77,7 +90,7 @@ def search(rows: QuerySet[Experiment], user: User, query: Any) -> QuerySet[Exper
     if asked["starred"]:
         rows = rows.filter(starred_by=user)
     sort = asked["sort"]
-    key = F("pk" if sort in ("newest", "oldest") else sort)
-    if key == F("pk"):
-        return rows.order_by(key.desc() if SORTS[sort][1] else key)
-    return rows.order_by((key.desc if SORTS[sort][1] else key.asc)(nulls_last=True), "-pk")
+    _, descending = SORTS[sort]
+    if sort in ("newest", "oldest"):
+        return rows.order_by("-pk" if descending else "pk")
+    return rows.order_by((F(sort).desc if descending else F(sort).asc)(nulls_last=True), "-pk")

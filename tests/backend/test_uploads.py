@@ -161,6 +161,7 @@ SPIKES = files.lines("cell,time_ms", CELL, TIME_MS)
     ("name", "spikes", "positions", "choices"),
     [
         ("a.csv", SPIKES, POSITIONS, {}),
+        ("a.csv", SPIKES.replace(b"_ms", b"\n,ms"), POSITIONS + b"\nTotal,9,9", {}),
         (
             "a.csv",
             b"\xef\xbb\xbfRun 3\r\n" + SPIKES.replace(b",", b";").replace(b".", b",") + b"\n;\n",

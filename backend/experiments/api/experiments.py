@@ -1,5 +1,6 @@
+from typing import Any
+
 from django.db import transaction
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -18,7 +19,7 @@ from backend.experiments.serializers import RecordingSerializer, recording_field
 from backend.experiments.spikes import SpikesSerializer, spike_fields
 from backend.experiments.submission import resubmit, set_tags, submit_experiment
 from backend.gallery.lineage import LineageSerializer, lineage
-from backend.gallery.search import SearchSerializer, search
+from backend.gallery.search import Found, SearchSerializer, search
 from backend.requests import validated
 from backend.schema import RowsField, Shape, TargetMapSerializer, answers
 
@@ -35,11 +36,9 @@ class MapsSerializer(Shape):
 class ExperimentViewSet(Binning, Confirming, Downloads):
     """Targets, a decoder's patterns for them, and their verification in an engine."""
 
-    def get_queryset(self) -> QuerySet[Experiment]:
-        seen = super().get_queryset()
-        if self.action != "list":
-            return seen
-        return search(seen, member(self.request), self.request.query_params)
+    def paginate_queryset(self, queryset: Any) -> Any:
+        found: Any = Found(search(queryset, member(self.request), self.request.query_params))
+        return super().paginate_queryset(found)
 
     @extend_schema(request=forms.NewExperimentSerializer)
     def create(self, request: Request) -> Response:

@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 
 from backend.targets.formats.contents import Positions, Spikes
-from backend.targets.formats.text import Row, check_commas, number, numbers_of, read_rows
+from backend.targets.formats.text import SUMMARY, Row, check_commas, number, numbers_of, read_rows
 from simulation.errors import InputError
 
 #: The words of a heading that give a column each role.
@@ -75,14 +76,20 @@ class _Table:
         return next(iter({_UNITS.get(word) for word in words} & allowed), None)
 
 
+def _is_words(row: Row) -> bool:
+    return all(number(cell) is None for cell in row.cells)
+
+
 def _with_headings(rows: list[Row], needed: set[str]) -> _Table | None:
     for place, row in enumerate(rows[:_MOST_TITLE_ROWS]):
         if needed <= (columns := _roles(row.cells)).keys():
             # NEST's files, joined end to end, repeat their headings.
             body = [each for each in rows[place + 1 :] if each.cells != row.cells]
-            while body and all(number(cell) is None for cell in body[-1].cells):
+            while body and (_is_words(body[-1]) or SUMMARY.fullmatch(body[-1].cells[0])):
                 body.pop()
-            return _Table(row.cells, columns, body) if body else None
+            units = body.pop(0).cells if body and _is_words(body[0]) else []
+            headings = [" ".join(pair) for pair in zip_longest(row.cells, units, fillvalue="")]
+            return _Table(headings, columns, body) if body else None
     return None
 
 

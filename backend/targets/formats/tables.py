@@ -6,7 +6,7 @@ import numpy as np
 
 from backend.targets.choices import QuestionError, Reading, option
 from backend.targets.formats.contents import Array
-from backend.targets.formats.text import Row, check_commas, number, numbers_of
+from backend.targets.formats.text import SUMMARY, Row, check_commas, number, numbers_of
 from simulation.errors import InputError
 
 #: Whether the first row, and the first column, are labels.
@@ -17,9 +17,6 @@ LABELS = {
     "both": (True, True),
 }
 _INDEX_NAME = re.compile(r"|#|(row|index|id|unnamed|y)([\W_].*)?", re.IGNORECASE)
-_SUMMARY = re.compile(
-    r"(grand |row |column )?(totals?|sum|mean|average|avg|median|min|max|sd|std):?", re.IGNORECASE
-)
 
 
 def _is_body(row: Row) -> bool:
@@ -50,12 +47,12 @@ def _trim(rows: list[Row]) -> tuple[list[str], list[Row]]:
 
 def _drop_margins(heading: list[str], rows: list[Row], notes: list[str]) -> list[Row]:
     """Leave out the summaries and remarks that people add below and beside a table."""
-    while len(rows) > 1 and _SUMMARY.fullmatch(rows[-1].cells[0]):
+    while len(rows) > 1 and SUMMARY.fullmatch(rows[-1].cells[0]):
         notes.append(f"The row named {rows.pop().cells[0]} was left out.")
     width = max(len(row.cells) for row in rows)
     while width > 2:
         last = [row.cells[width - 1] for row in rows if len(row.cells) >= width]
-        is_summary = len(heading) >= width and _SUMMARY.fullmatch(heading[width - 1])
+        is_summary = len(heading) >= width and SUMMARY.fullmatch(heading[width - 1])
         if not is_summary and any(number(cell) is not None for cell in last):
             break
         notes.append(f"Column {width} was left out, as {'a summary' if is_summary else 'text'}.")

@@ -10,6 +10,9 @@ import numpy as np
 from simulation.errors import InputError
 
 MAX_TABLE_BYTES = 32 * 2**20
+SUMMARY = re.compile(
+    r"(grand |row |column )?(totals?|sum|mean|average|avg|median|min|max|sd|std):?", re.IGNORECASE
+)
 _MISSING = {"na", "n/a", "#n/a", "null", "none", "-"}
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
