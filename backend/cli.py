@@ -9,6 +9,7 @@ _COMMANDS = {
     "prepare": "Build a setup's cortex and fit its decoders.",
     "addsetup": "Define a setup of your own.",
     "simulate": "Turn LED patterns into activity maps.",
+    "see": "Turn pictures, gratings or a film into activity maps, by natural vision.",
     "decode": "Turn target maps into LED patterns.",
     "dataset": "Simulate pairs of a pattern and its map, or resume doing so.",
     "importdataset": "Store the thesis's stimuli and activity as a dataset.",

@@ -1,14 +1,14 @@
 """Ours against `proportional` at column scale, on targets that are means of trials."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from benchmarks.common import photograph_patterns, print_table
+from benchmarks.common import column_errors, photograph_patterns, print_table, ratio_of_means
 from benchmarks.site import Site
 from decoder.proportional import Proportional
-from decoder.scores import estimate
 from simulation import pictures
 from simulation.engines.native import NativeEngine
 from simulation.maps import sampling_matrix
@@ -48,9 +48,7 @@ def compare(site: Site, photographs: list[Path]) -> None:
     shown = np.concatenate(list(kinds.values())).clip(0, 1)
     targets_hz = engine.rates_hz(shown, _AVERAGED, seed=0, stream="target").mean(1)
 
-    def column_error(wanted_hz: np.ndarray, evoked_hz: np.ndarray) -> np.ndarray:
-        return np.asarray(np.square(setup.spec.grid.blur(evoked_hz - wanted_hz)).mean((-2, -1)))
-
+    column_error = partial(column_errors, setup.spec.grid)
     # The baseline is tuned for this very score, on these very targets.
     tuned = Proportional.fit(
         engine, targets_hz, seed=0, progress=lambda _: None, score=column_error
@@ -66,19 +64,13 @@ def compare(site: Site, photographs: list[Path]) -> None:
         errors[name] = column_error(targets_hz[:, None], evoked_hz).mean(1)
         noise[name] = setup.spec.grid.blur(evoked_hz).var(1, ddof=1).mean()
 
-    def ratio(name: str, part: slice) -> str:
-        own, baseline = errors[name][part], errors["proportional"][part]
-        value = own.mean() / baseline.mean()
-        interval = estimate(value + (own - value * baseline) / baseline.mean())["ci95"]
-        return f"{value:.2f} ± {interval[1] - value:.2f}"
-
     parts = {kind: slice(i * _EACH, (i + 1) * _EACH) for i, kind in enumerate(kinds)}
     others = list(patterns)[1:]
     rows = [
         [
             kind,
             f"{errors['proportional'][part].mean():.1f}",
-            *(ratio(name, part) for name in others),
+            *(ratio_of_means(errors[name][part], errors["proportional"][part]) for name in others),
         ]
         for kind, part in {**parts, "All": slice(None)}.items()
     ]

@@ -27,6 +27,20 @@ def photograph_patterns(paths: Iterable[Path], leds: Grid) -> np.ndarray:
     return np.array([fit_picture(np.asarray(Image.open(p)) / 255, leds) for p in paths]).clip(0, 1)
 
 
+def column_errors(grid: Grid, wanted_hz: np.ndarray, evoked_hz: np.ndarray) -> np.ndarray:
+    """Squared, for each map."""
+    return np.asarray(np.square(grid.blur(evoked_hz - wanted_hz)).mean((-2, -1)))
+
+
+def ratio_of_means(own: np.ndarray, baseline: np.ndarray) -> str:
+    """With its 95% interval, from paired values."""
+    from decoder.scores import estimate
+
+    value = own.mean() / baseline.mean()
+    interval = estimate(value + (own - value * baseline) / baseline.mean())["ci95"]
+    return f"{value:.2f} ± {interval[1] - value:.2f}"
+
+
 def print_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """As Markdown."""
     for row in (heading, ["---"] * len(heading), *rows):

@@ -12,7 +12,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -47,9 +47,14 @@ def optoscribe(home: Path, *arguments: object, status: int = 0) -> subprocess.Co
 
 
 def start(home: Path, *arguments: object) -> subprocess.Popen[bytes]:
-    """A command, without waiting for it."""
+    """A command, without waiting for it. It heeds Ctrl-C, even if we were started to ignore it."""
     command = [*_MANAGE, *map(str, arguments)]
-    return subprocess.Popen(command, env=_environment(home), stdout=subprocess.DEVNULL)
+    return subprocess.Popen(
+        command,
+        env=_environment(home),
+        stdout=subprocess.DEVNULL,
+        preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
+    )
 
 
 def wait_for(find: Callable[[], T | None], seconds: float = 180) -> T:

@@ -11,8 +11,12 @@ from simulation.engines.base import Engine
 from simulation.maps import Grid
 from simulation.setups import Setup
 from simulation.spec import MAPPED
+from simulation.vision.eye import Eye
+from simulation.vision.films import Film, Grating
 
 _REST_HZ, _PEAK_HZ = 2.0, 25.0
+#: How many trials of vision a target averages, unless the user says.
+SEEN_TRIALS = 8
 
 
 class Sample(NamedTuple):
@@ -67,6 +71,18 @@ def _sunrise(grid: Grid) -> np.ndarray:
 def evoke(engine: Engine, pattern: np.ndarray, *, seed: int) -> np.ndarray:
     """One trial's map, to serve as a target."""
     return np.asarray(engine.rates_hz(pattern, seed=seed, stream="target")[0, 0])
+
+
+def see(eye: Eye, film: Film, trials: int = SEEN_TRIALS, *, seed: int) -> np.ndarray:
+    """The mean map under natural vision, to serve as a target."""
+    watched = eye.watch([film], trials, seed=seed, stream="target")
+    cells = np.concatenate([spikes.cell for spikes in watched])
+    return eye.setup.activity_map(cells, trials * film.duration_ms)
+
+
+def seen_samples(eye: Eye) -> Iterator[Sample]:
+    films = {"a grating": eye.grating(Grating(45)), "a sunrise": eye.picture(_sunrise(Grid(80, 1)))}
+    return (Sample(f"Seeing {name}", see(eye, film, seed=0)) for name, film in films.items())
 
 
 def samples(engine: Engine) -> Iterator[Sample]:

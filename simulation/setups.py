@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +19,7 @@ from simulation.prosthesis.light import LightTable, irradiance_mw_per_mm2
 from simulation.prosthesis.opsin import look_up_currents, table_places, tabulate_currents
 from simulation.prosthesis.optics import flux_matrix
 from simulation.spec import MAPPED, SetupSpec
+from simulation.trials import Spikes
 
 
 def _lit_positions_um(cortex: Cortex, spec: SetupSpec) -> np.ndarray:
@@ -122,14 +124,28 @@ class Setup:
         """Whether each bin of the map holds a cell."""
         return self.activity_map(self.mapped_cells) > 0
 
-    def activity_map(self, spiking_cells: np.ndarray) -> np.ndarray:
-        """Hz per bin, from the cell of each spike in a trial."""
+    def activity_map(
+        self, spiking_cells: np.ndarray, duration_ms: float | None = None
+    ) -> np.ndarray:
+        """Hz per bin, from the cell of each spike in a trial, or in some other length of time."""
         counts = np.bincount(self.cell_bins[spiking_cells] + 1, minlength=self.spec.map_bins**2 + 1)
-        return (
-            (counts[1:] * (1000 / self.spec.trial_ms))
-            .astype(np.float32)
-            .reshape(self.spec.grid.shape)
-        )
+        rates_hz = counts[1:] * (1000 / (duration_ms or self.spec.trial_ms))
+        return rates_hz.astype(np.float32).reshape(self.spec.grid.shape)
+
+    def stack_maps(
+        self,
+        results: Iterable[Spikes],
+        stimuli: int,
+        trials: int,
+        progress: Callable[[float], None],
+        duration_ms: float | None = None,
+    ) -> np.ndarray:
+        """The maps of successive trials, shaped (stimulus, trial, row, column)."""
+        maps = np.empty((stimuli * trials, *self.spec.grid.shape), np.float32)
+        for index, spikes in enumerate(results):
+            maps[index] = self.activity_map(spikes.cell, duration_ms)
+            progress((index + 1) / len(maps))
+        return maps.reshape(stimuli, trials, *maps.shape[1:])
 
     def flux(self, pattern: np.ndarray) -> np.ndarray:
         """Photons/s/cm² at the leading cells, while the light is on."""

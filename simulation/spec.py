@@ -14,6 +14,8 @@ Emitter = Literal["point", "tile"]
 LIGHTABLE = ("L23E", "L23I")
 #: The population whose spikes make an activity map.
 MAPPED = "L23E"
+UM_PER_DEGREE = 1000.0
+LGN_MARGIN_UM = 0.5 * UM_PER_DEGREE
 _FEWEST_CELLS = 20
 
 #: Each numeric setting's label, and its least and greatest value.
@@ -99,6 +101,11 @@ class SetupSpec:
     @property
     def grid(self) -> Grid:
         return Grid(self.map_bins, self.bin_um)
+
+    @property
+    def field_deg(self) -> float:
+        """The side of the LGN's field of view."""
+        return (self.sheet_um + 2 * LGN_MARGIN_UM) / UM_PER_DEGREE
 
     def check_patterns(self, patterns: np.ndarray) -> np.ndarray:
         """Return one pattern or a stack as float32, or say why the prosthesis cannot show it."""

@@ -58,9 +58,7 @@ def film(setup: Setup, spikes: Spikes) -> list[Frame]:
         Frame(
             start,
             stop,
-            setup.activity_map(spikes.cell[(ms >= start) & (ms < stop)])
-            * setup.spec.trial_ms
-            / (stop - start),
+            setup.activity_map(spikes.cell[(ms >= start) & (ms < stop)], stop - start),
         )
         for start, stop in pairwise(edges_ms)
     ]

@@ -68,7 +68,7 @@ def plan(setup: Setup, *, full: bool = False) -> list[Step]:
         Step(
             "samples",
             "Computing sample targets",
-            5,
+            7,
             row.filter(has_samples=True).exists,
             partial(steps.add_samples, setup),
         ),

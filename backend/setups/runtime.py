@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from decoder.optimised import Optimised
     from simulation import setups
     from simulation.engines.base import Engine
+    from simulation.engines.native import NativeEngine
+    from simulation.vision.eye import Eye
 
 _opening = threading.RLock()
 
@@ -42,6 +44,13 @@ def _model(folder: Path) -> "setups.Setup":
 @lru_cache(maxsize=4)
 def _engine(opened: "setups.Setup", name: str) -> "Engine":
     return find_engine(name).create(opened)
+
+
+@lru_cache(maxsize=4)
+def _eye(native: "NativeEngine") -> "Eye":
+    from simulation.vision.eye import Eye
+
+    return Eye(native)
 
 
 @lru_cache(maxsize=8)
@@ -76,6 +85,11 @@ def model(setup: Setup) -> "setups.Setup":
 def engine(setup: Setup, name: str = DEFAULT_ENGINE) -> "Engine":
     with _opening:
         return _engine(model(setup), name)
+
+
+def eye(setup: Setup) -> "Eye":
+    with _opening:
+        return _eye(engine(setup))
 
 
 def decoder(stored: Decoder) -> "base.Decoder":

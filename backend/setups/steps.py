@@ -39,9 +39,11 @@ def build(setup: Setup, progress: Progress) -> None:
 
 
 def add_samples(setup: Setup, progress: Progress) -> None:
-    from simulation.samples import samples
+    from simulation.samples import samples, seen_samples
 
     computed = list(samples(runtime.engine(setup)))
+    if not setup.mozaik_model:
+        computed += seen_samples(runtime.eye(setup))
     with transaction.atomic():
         for sample in computed:
             Target.store(setup, sample.name, sample.rates_hz, sample.pattern)

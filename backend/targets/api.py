@@ -35,7 +35,7 @@ def _upload(setup: Setup, values: dict[str, Any]) -> Upload:
         setup.spec,
         Choices(**{field.name: values.get(field.name) for field in fields(Choices)}),
         named_file(values["positions"]) if "positions" in values else None,
-        is_picture=values["kind"] == "picture",
+        values["kind"],
     )
 
 
@@ -67,6 +67,7 @@ class TargetViewSet(Binning, mixins.ListModelMixin, viewsets.GenericViewSet[Targ
             values.get("name") or name,
             member(request),
             seed=values["seed"],
+            trials=values["trials"],
             private=values["private"],
         )
         return Response(TargetSerializer(target).data, status=201)

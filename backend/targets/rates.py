@@ -147,7 +147,7 @@ def as_picture(values: np.ndarray, array: Array) -> np.ndarray:
     picture = values / (array.white or 1)
     if not (picture.min() >= 0 and picture.max() <= 1):
         raise InputError(
-            f"A picture for the LEDs must lie in [0, 1], but this runs from {picture.min():g} to "
+            f"A picture must lie in [0, 1], but this runs from {picture.min():g} to "
             f"{picture.max():g}."
         )
     return np.asarray(picture)

@@ -114,7 +114,8 @@ def read_variable(file: NamedFile, reading: Reading) -> Variable:
     array: Array = chosen
 
     def load() -> np.ndarray:
-        check_unpacked(array.shape, array.dtype.itemsize)
+        if not array.is_mapped:
+            check_unpacked(array.shape, array.dtype.itemsize)
         with blaming_the_file(format_of(file).title):
             return array.load().reshape(array.shape)
 

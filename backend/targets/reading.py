@@ -1,5 +1,6 @@
 """From a file to what would be stored. The preview, the upload and the commands share this."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -16,7 +17,9 @@ from backend.targets.spike_maps import spike_map
 from backend.targets.stacks import as_stack, pick_map
 from simulation.errors import InputError
 from simulation.maps import Grid, fit_picture
-from simulation.spec import SetupSpec
+from simulation.spec import UM_PER_DEGREE, SetupSpec
+
+_VIEW_PIXEL_DEG = 0.025
 
 
 @dataclass(frozen=True)
@@ -25,14 +28,18 @@ class Upload:
     spec: SetupSpec
     choices: Choices
     positions: NamedFile | None = None
-    #: Whether it is a picture for the LEDs, and not a map.
-    is_picture: bool = False
+    #: A `map`, a `picture` for the LEDs, or a picture that is `seen`.
+    kind: str = "map"
+
+    @property
+    def is_picture(self) -> bool:
+        return self.kind != "map"
 
 
 @dataclass(frozen=True)
 class Outcome:
     reading: Reading
-    #: A map in Hz, or a pattern. Without one, there is a problem.
+    #: A map in Hz, a pattern, or a picture of the field of view. Without one, there is a problem.
     values: np.ndarray | None = None
     #: The bins that the file says something about, if that is not all of them.
     region: np.ndarray | None = None
@@ -64,6 +71,16 @@ def _placed(values: np.ndarray, grid: Grid, reading: Reading) -> np.ndarray:
     return np.where(share > 0.5, total / np.maximum(share, 0.5), np.float32(np.nan))
 
 
+def _in_view(picture: np.ndarray, spec: SetupSpec, reading: Reading) -> np.ndarray:
+    """Its central square, on pixels far finer than the retina resolves."""
+    view = Grid(math.ceil(spec.field_deg / _VIEW_PIXEL_DEG), _VIEW_PIXEL_DEG)
+    reading.notes.append(
+        f"Its central square fills the eye's field of {spec.field_deg:g}°, of which "
+        f"the map covers the middle {spec.grid.side_um / UM_PER_DEGREE:g}°."
+    )
+    return fit_picture(picture, view, view.side_um / min(picture.shape)).clip(0, 1)
+
+
 def _positions(file: NamedFile | None) -> Positions | None:
     try:
         return read_positions(file.path) if file else None
@@ -79,6 +96,8 @@ def _read(upload: Upload, reading: Reading) -> Outcome:
         values = rescaled(spike_map(variable, _positions(upload.positions), spec, reading), reading)
     else:
         values = pick_map(as_stack(variable, reading), reading)
+        if upload.kind == "seen":
+            return Outcome(reading, _in_view(as_picture(values, variable), spec, reading))
         if upload.is_picture:
             pattern = _placed(as_picture(values, variable), spec.leds, reading)
             reading.choices.pop("missing", None)

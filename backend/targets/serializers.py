@@ -11,6 +11,8 @@ from backend.targets.models import Target
 from backend.targets.stacks import AXES, ORIGINS
 from simulation.maps import MAX_RATE_HZ
 
+MAX_SEEN_TRIALS = 32
+
 
 class TargetSerializer(serializers.ModelSerializer[Target]):
     setup = serializers.CharField(source="setup.name", read_only=True)
@@ -89,11 +91,22 @@ class FileSerializer(ChoicesSerializer):
     file = serializers.FileField()
     positions = serializers.FileField(required=False, help_text="For spikes: id, x_um and y_um.")
     setup = serializers.CharField(default=DEFAULT_SETUP)
-    kind = serializers.ChoiceField(["map", "picture"], default="map")
+    kind = serializers.ChoiceField(
+        ["map", "picture", "seen"],
+        default="map",
+        help_text="Activity, a picture for the LEDs, or one for the eye.",
+    )
 
 
 class UploadSerializer(FileSerializer):
     name = serializers.CharField(required=False, allow_blank=True, max_length=200)
+    trials = serializers.IntegerField(
+        default=None,
+        allow_null=True,
+        min_value=1,
+        max_value=MAX_SEEN_TRIALS,
+        help_text="To average, for `seen`.",
+    )
     private = serializers.BooleanField(default=False)
     seed = serializers.IntegerField(default=None, allow_null=True, min_value=0, max_value=MAX_SEED)
 
@@ -110,4 +123,4 @@ class PreviewSerializer(Shape):
     problem = serializers.CharField(help_text="Why it cannot be stored so, or empty.")
     options = OptionSerializer(many=True)
     map = TargetMapSerializer(allow_null=True)
-    pattern = RowsField(allow_null=True)
+    pattern = RowsField(allow_null=True, help_text="A picture, on the LEDs or in the eye's field.")

@@ -13,20 +13,32 @@ from backend.targets.reading import Upload, read_upload
 
 
 def store_upload(
-    setup: Setup, upload: Upload, name: str, owner: User, *, seed: int | None, private: bool
+    setup: Setup,
+    upload: Upload,
+    name: str,
+    owner: User,
+    *,
+    seed: int | None,
+    trials: int | None,
+    private: bool,
 ) -> Target:
-    """A picture is shown on the LEDs, and the map of one trial is kept."""
+    """A picture is shown to the LEDs or the eye, and the map that it evokes is kept."""
     outcome = read_upload(upload)
     if outcome.values is None:
         raise QuestionError(outcome.problem, outcome.options)
     rates_hz, pattern, notes = outcome.values, None, outcome.reading.notes
     if upload.is_picture:
-        from simulation.samples import evoke
+        from simulation.samples import SEEN_TRIALS, evoke, see
 
         ensure_preparing(setup)
-        seed = secrets.randbits(31) if seed is None else seed
-        rates_hz, pattern = evoke(runtime.engine(setup), outcome.values, seed=seed), outcome.values
-        notes.append(f"It is the map of one trial with the picture on the LEDs (seed {seed}).")
+        shown, seed = outcome.values, secrets.randbits(31) if seed is None else seed
+        if upload.kind == "seen":
+            eye, trials = runtime.eye(setup), trials or SEEN_TRIALS
+            rates_hz = see(eye, eye.picture(shown), trials, seed=seed)
+            notes.append(f"It is the mean map of seeing the picture {trials} times (seed {seed}).")
+        else:
+            rates_hz, pattern = evoke(runtime.engine(setup), shown, seed=seed), shown
+            notes.append(f"It is the map of one trial with the picture on the LEDs (seed {seed}).")
     return Target.store(
         setup,
         name,

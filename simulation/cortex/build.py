@@ -10,13 +10,14 @@ from simulation.cortex.orientation import OrientationMap
 from simulation.cortex.rules import ORIENTATION, X_UM, Y_UM
 from simulation.cortex.wiring import Rows, Sheet, wire
 from simulation.parallel import core_count
+from simulation.spec import LGN_MARGIN_UM
 
 
 def plan_populations(sheet_um: float, density_per_mm2: float) -> tuple[Population, ...]:
     """`density_per_mm2` is that of the excitatory cells of one layer."""
     excitatory = round(density_per_mm2 * (sheet_um / 1000) ** 2)
     inhibitory = round(excitatory * lsv1m.INHIBITORY_SHARE)
-    relay = round(lsv1m.LGN_DENSITY_PER_MM2 * ((sheet_um + 2 * lsv1m.LGN_MARGIN_UM) / 1000) ** 2)
+    relay = round(lsv1m.LGN_DENSITY_PER_MM2 * ((sheet_um + 2 * LGN_MARGIN_UM) / 1000) ** 2)
     return (
         Population("L23E", excitatory, lsv1m.EXCITATORY),
         Population("L23I", inhibitory, lsv1m.INHIBITORY),
@@ -34,9 +35,7 @@ def build_cortex(sheet_um: float, density_per_mm2: float, *, seed: int) -> Corte
     sheets, depths_um, afferents = {}, [], {}
     for name, population in populations.items():
         count, is_lgn = population.count, name.startswith("LGN")
-        sheet = sheets[name] = Sheet.scatter(
-            count, sheet_um + 2 * lsv1m.LGN_MARGIN_UM * is_lgn, rng
-        )
+        sheet = sheets[name] = Sheet.scatter(count, sheet_um + 2 * LGN_MARGIN_UM * is_lgn, rng)
         if is_lgn:
             sheet.cells[:, ORIENTATION] = np.nan
         else:

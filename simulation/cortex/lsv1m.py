@@ -8,8 +8,6 @@ from dataclasses import dataclass, replace
 from simulation.cortex.model import Adex, NoisyLif, Projection
 from simulation.cortex.rules import Rule, afferent, feedback, hyperbolic, long_range
 
-UM_PER_DEGREE = 1000.0
-LGN_MARGIN_UM = 0.5 * UM_PER_DEGREE
 LGN_DENSITY_PER_MM2 = 200.0
 INHIBITORY_SHARE = 0.25
 LAYER_23_DEPTH_UM = (100.0, 400.0)

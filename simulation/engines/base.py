@@ -47,8 +47,5 @@ class Engine(ABC):
     ) -> np.ndarray:
         """Activity maps, shaped (pattern, trial, row, column)."""
         patterns = self.setup.spec.check_patterns(patterns).reshape(-1, *self.setup.spec.leds.shape)
-        maps = np.empty((len(patterns) * trials, *self.setup.spec.grid.shape), np.float32)
-        for index, spikes in enumerate(self.run(repeated(patterns, trials, seed, stream))):
-            maps[index] = self.setup.activity_map(spikes.cell)
-            progress((index + 1) / len(maps))
-        return maps.reshape(len(patterns), trials, *maps.shape[1:])
+        results = self.run(repeated(patterns, trials, seed, stream))
+        return self.setup.stack_maps(results, len(patterns), trials, progress)

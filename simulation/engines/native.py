@@ -38,27 +38,41 @@ class WarmCortex:
         self._buffers = threading.local()
         cold = cold_state(cortex, self.network, np.random.default_rng(0))
         self.state = copy_state(self.network, cold)
-        self._advance(self.state, 0, darkness(WARM_UP_MS), key=0)
+        self._advance(self.state, 0, [darkness(WARM_UP_MS)], key=0)
 
     def _advance(
-        self, state: State, start_ms: int, currents_pa: np.ndarray, key: int
+        self, state: State, ms: int, parts_pa: Iterable[np.ndarray], key: int, first_driven: int = 0
     ) -> np.ndarray:
         if not hasattr(self._buffers, "spikes"):
             self._buffers.spikes = np.empty((self._capacity, 2), np.int32)
-        spikes, stretches = self._buffers.spikes, [np.empty((0, 2), np.int32)]
+        spikes, fired = self._buffers.spikes, [np.empty((0, 2), np.int32)]
         inbox = aligned_zeros((2, self.network.window * self._stride), np.int32)
-        for ms in range(0, len(currents_pa), _STRETCH_MS):
-            step, stretch = (start_ms + ms) * STEPS_PER_MS, currents_pa[ms : ms + _STRETCH_MS]
-            count = advance(self.network, state, inbox, step, stretch, np.uint64(key), spikes)
-            stretches.append(spikes[:count].copy())
-        return np.concatenate(stretches)
+        for part_pa in parts_pa:
+            for start in range(0, len(part_pa), _STRETCH_MS):
+                stretch = np.ascontiguousarray(part_pa[start : start + _STRETCH_MS], np.float32)
+                count = advance(
+                    self.network, state, inbox, ms * STEPS_PER_MS,
+                    stretch, first_driven, np.uint64(key), spikes,
+                )  # fmt: skip
+                fired.append(spikes[:count].copy())
+                ms += len(stretch)
+        return np.concatenate(fired)
+
+    def drive(
+        self, blank_ms: int, parts_pa: Iterable[np.ndarray], key: int, first_driven: int
+    ) -> Spikes:
+        """Run a blank, then record under each part's currents in turn.
+
+        They are shaped (ms, cell), for the cells from `first_driven`, the first of a population.
+        """
+        state, start_ms = copy_state(self.network, self.state), WARM_UP_MS + blank_ms
+        self._advance(state, WARM_UP_MS, [darkness(blank_ms)], key)
+        spikes = self._advance(state, start_ms, parts_pa, key, first_driven)
+        return Spikes(spikes[:, 0].copy(), spikes[:, 1] - start_ms * STEPS_PER_MS)
 
     def run(self, blank_ms: int, currents_pa: np.ndarray, key: int) -> Spikes:
-        """Run a blank, then record under `currents_pa`, shaped (ms, leading cell)."""
-        state, start_ms = copy_state(self.network, self.state), WARM_UP_MS + blank_ms
-        self._advance(state, WARM_UP_MS, darkness(blank_ms), key)
-        spikes = self._advance(state, start_ms, np.ascontiguousarray(currents_pa, np.float32), key)
-        return Spikes(spikes[:, 0].copy(), spikes[:, 1] - start_ms * STEPS_PER_MS)
+        """The same, for one array of the leading cells' currents."""
+        return self.drive(blank_ms, [currents_pa], key, 0)
 
 
 class NativeEngine(Engine):

@@ -186,9 +186,14 @@ def _launch(network: Network, state: State, index: int, spikes: np.ndarray) -> N
 
 
 @helper
-def _inject(network: Network, state: State, index: int, currents_pa: np.ndarray) -> None:
+def _inject(
+    network: Network, state: State, index: int, currents_pa: np.ndarray, first: int
+) -> None:
     population = network.populations[index]
-    own = currents_pa[population["first_cell"] : population["first_cell"] + population["count"]]
+    column = population["first_cell"] - first
+    if column < 0:
+        return
+    own = currents_pa[column : column + population["count"]]
     for start in range(0, len(own), BLOCK):
         cells = state.cells[population["first_block"] + start // BLOCK]
         part = own[start : start + BLOCK]
@@ -203,11 +208,13 @@ def advance(
     inbox: np.ndarray,
     first_step: int,
     currents_pa: np.ndarray,
+    first_driven: int,
     key: Any,
     spikes: np.ndarray,
 ) -> int:
-    """Run one millisecond per row of `currents_pa`, whose columns are the leading cells.
+    """Run one millisecond per row of `currents_pa`.
 
+    Its columns are the cells from `first_driven` on, which must be the first of a population.
     `inbox` is zeros, shaped (receptor, window * largest stride). Spikes are written to `spikes`
     as (cell, step), each cell's in order, and their number is returned.
     """
@@ -217,7 +224,7 @@ def advance(
         for index in range(len(network.populations)):
             stride = network.populations[index]["stride"]
             if step % STEPS_PER_MS == 0:
-                _inject(network, state, index, currents_pa[step // STEPS_PER_MS])
+                _inject(network, state, index, currents_pa[step // STEPS_PER_MS], first_driven)
             for p in range(len(network.projections)):
                 projection = network.projections[p]
                 if projection["target"] == index:

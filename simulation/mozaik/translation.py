@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from simulation.cortex.lsv1m import UM_PER_DEGREE
 from simulation.cortex.model import STEP_MS, Adex, Cortex, NoisyLif, Population, Projection
 from simulation.engines.nest_terms import ADEX_NAMES, DEPRESSION_NAMES, SHARED_NAMES
 from simulation.errors import InputError
 from simulation.mozaik.models import SHEETS
 from simulation.prosthesis.optics import DEPTH_STEP_UM
-from simulation.spec import LIGHTABLE, MAPPED
+from simulation.spec import LIGHTABLE, MAPPED, UM_PER_DEGREE
 
 #: Our cells fire when their potential diverges, which is as good as a peak this many slopes up.
 _LEAST_RISE = 10

@@ -141,7 +141,7 @@ def test_only_the_owner_cancels_and_finished_trials_stay(site):
     assert state["status"] == "cancelled"
     assert site.outcome(site.submit([site.samples()["Spots"]], trials=1))["status"] == "done"
     finished = ~np.isnan(site.download(state["arrays"]["rates_hz"])).any((2, 3))
-    assert 0 < finished.sum() == site.get(f"experiments/{experiment}/")["scores"]["trials"] < 800
+    assert 0 < finished.sum() == site.get(f"experiments/{experiment}/")["scores"]["trials"] < 1000
 
 
 def test_nest_verifies_without_holding_up_the_native_engine(site):

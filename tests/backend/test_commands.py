@@ -5,6 +5,8 @@ import pytest
 from django.core.management import call_command
 
 from benchmarks.site import optoscribe
+from simulation.vision.eye import Eye
+from simulation.vision.films import Film, Grating
 from tests.backend.test_readers import MAP, table
 
 
@@ -24,6 +26,25 @@ def test_simulate_builds_what_it_needs_and_matches_python(tmp_path, engine):
     expected = engine.rates_hz(patterns, 3, seed=7)
     np.testing.assert_array_equal(np.load(tmp_path / "stack.npz")["rates_hz"], expected)
     np.testing.assert_array_equal(np.load(tmp_path / "one.npz")["rates_hz"], expected[1:])
+
+
+def test_see_shows_pictures_films_and_gratings(home, tmp_path, engine):
+    pictures = np.random.default_rng(0).random((3, 10, 12))
+    np.save(tmp_path / "in.npy", pictures)
+
+    def see(*shown):
+        options = ("--setup", "tiny", "--trials", 2, "--seed", 7, "--out", tmp_path / "out.npz")
+        optoscribe(home, "see", *shown, *options)
+        return np.load(tmp_path / "out.npz")["rates_hz"]
+
+    eye = Eye(engine)
+    np.testing.assert_array_equal(see(tmp_path / "in.npy"), eye.rates_hz(pictures, 2, seed=7))
+    film = Film.covering(pictures, 20, eye.field_deg)
+    frames_hz = see(tmp_path / "in.npy", "--frame-ms", 20)
+    np.testing.assert_array_equal(frames_hz, eye.frame_rates_hz(film, 2, seed=7))
+    (spikes,) = eye.watch([eye.grating(Grating(30, contrast=0.5), 70)], seed=7)
+    gratings_hz = see("--gratings", 0, 30, "--contrast", 0.5, "--duration-ms", 70)
+    np.testing.assert_array_equal(gratings_hz[1, 0], eye.setup.activity_map(spikes.cell, 70))
 
 
 def test_decode_takes_a_kind_a_name_or_an_id(home, tmp_path):
@@ -99,6 +120,8 @@ def test_addsetup_then_simulate(tmp_path):
         ("simulate", np.full((80, 80), 2.0), (), "[0, 1]"),
         ("simulate", np.ones((80, 80)), ("--engine", "magic"), "native"),
         ("simulate", np.ones((80, 80)), ("--trials", 10**9), "GB of memory"),
+        ("see", np.full((9, 9), 255), (), "[0, 1]"),
+        ("see", np.ones((9, 9)), ("--contrast", 1), "does not apply"),
         ("decode", np.full((80, 80), np.nan), (), "NaN"),
         ("decode", np.ones((80, 80)), ("--decoder", "magic"), "proportional"),
         ("decode", None, (), "No such file"),

@@ -38,7 +38,7 @@ def test_a_first_start_accepts_work_at_once_and_a_second_redoes_nothing(tmp_path
     assert interrupted.items() < prepared.items()
     with Site(home, "tiny") as site:
         assert site.get("setups/tiny/")["preparation"]["status"] == "done"
-        assert len(site.samples()) == 8
+        assert len(site.samples()) == 10
     assert files(home) == prepared
 
 
@@ -49,7 +49,7 @@ def test_a_verification_survives_a_killed_worker_and_a_restart(home):
     with Site(home, "tiny") as site:
         request = {
             "targets": list(site.samples().values()),
-            "trials": 50,
+            "trials": 20,
             "seed": 1,
             "controls": False,
         }
@@ -58,7 +58,7 @@ def test_a_verification_survives_a_killed_worker_and_a_restart(home):
         site.worker().kill()
         reached = trials()
         wait_for(lambda: trials() > reached + 1)
-        assert trials() < 400
+        assert trials() < 200
     with Site(home, "tiny") as site:
         resumed, whole = site.outcome(experiment), site.outcome(site.submit(**request))
         assert (resumed["status"], resumed["scores"]) == ("done", whole["scores"])

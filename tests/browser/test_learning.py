@@ -86,4 +86,4 @@ def test_the_leaderboard_ranks_every_decoder_above_the_controls(page, site):
         )
         == 1
     )
-    assert len(site.samples()) == 8
+    assert len(site.samples()) == 10

@@ -87,3 +87,14 @@ def test_the_pattern_follows_the_brush_and_the_keyboard(page):
     drawn = np.array(plotted(page, "target", "plot.data[0].z"))
     assert (drawn[18, 6:18] == 25).all()
     assert (drawn[:12] == 3).all()
+
+
+def test_a_seen_picture_becomes_a_target(page):
+    page.goto("/")
+    page.get_by_role("button", name="Upload…").click()
+    page.get_by_label("Seen by the eye").check()
+    attach(page, "view.npy", npy(np.tile(LETTER, (1, 2))))
+    expect(page.locator("#reading-notes")).to_contain_text("field of 1.9°")
+    page.get_by_role("button", name="Upload", exact=True).click()
+    expect(page.locator("#notes")).to_contain_text("seeing the picture 8 times")
+    expect(page.locator("#forecast")).to_contain_text("Predicted")

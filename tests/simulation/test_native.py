@@ -120,7 +120,7 @@ def test_cells_that_fire_flat_out_stay_within_the_buffers():
         copy_state(cortex.network, cortex.state),
         np.full((60, 300), 2e4, np.float32),
     )
-    spikes = cortex._advance(state, WARM_UP_MS, currents_pa, key=0)
+    spikes = cortex._advance(state, WARM_UP_MS, [currents_pa], key=0)
     assert np.bincount(spikes[:, 0]).tolist() == [100] * 300
     assert 0.85 < state.flight_counts[0] / cortex.network.flight_capacity <= 1
 

@@ -25,6 +25,8 @@ class Array:
     #: The value of white, for an image. An image's values are not rates.
     white: int | None = None
     unit: str = ""
+    #: Whether it stays on disk when it is loaded.
+    is_mapped: bool = False
     notes: tuple[str, ...] = ()
 
     @property

@@ -46,7 +46,7 @@ def read_stack(path: Path) -> np.ndarray:
 
 def read_npy(path: Path) -> list[Array]:
     array = read_numbers(path)
-    return [Array("", array.shape, array.dtype, lambda: array)]
+    return [Array("", array.shape, array.dtype, lambda: array, is_mapped=True)]
 
 
 def _load_member(file: Archive, member: str) -> np.ndarray:

@@ -5,6 +5,7 @@ import { byId, element, offerDialog, onSubmit, say } from "./dom.js";
 import { blanked } from "./grids.js";
 import { HeatMap, LIGHT, rateScale, roundTop, topRate, View } from "./heatmap.js";
 
+const VIEW_PIXEL_UM = 25; // of cortex, for one pixel of the eye's field
 const WAITING = "Choose a file to see how it is read. Nothing is stored until you upload it.";
 
 export class UploadDialog {
@@ -19,7 +20,7 @@ export class UploadDialog {
     offerDialog("upload", () => this.#reset());
     this.#form.onchange = ({ target: { name, value } }) => {
       if (["name", "private"].includes(name) || this.#asked[name] === value) return;
-      if (["file", "variable"].includes(name)) this.#asked = {};
+      if (["file", "variable", "kind"].includes(name)) this.#asked = {};
       if (name === "file") this.#form.elements.positions.value = "";
       if (byId("choices").querySelector(`[name=${name}]`)) this.#asked[name] = value;
       this.#preview();
@@ -97,6 +98,7 @@ export class UploadDialog {
     const edge = (bins - (leds * pitchUm) / binUm) / 2;
     const outline = { boxes: [[edge, edge, bins - edge - 1, bins - edge - 1]], boxColour: "#4cc9ff" };
     if (map) this.map.show(map.rates_hz, binUm, rateScale(roundTop([topRate(map.rates_hz)])), "under the array's outline", outline);
+    else if (pattern && this.#form.elements.kind.value === "seen") this.map.show(pattern, VIEW_PIXEL_UM, { ...LIGHT, unit: "brightness" }, "the part over the map");
     else if (pattern) this.map.show(pattern, pitchUm, LIGHT, "on the LEDs");
     else this.map.clear(problem ? "It cannot be read yet." : WAITING);
   }

@@ -1,0 +1,1 @@
+"""Natural vision: what the cortex does when its eye sees something."""

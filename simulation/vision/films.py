@@ -1,0 +1,89 @@
+"""What can be shown to the eye. Black is 0, the grey of a blank screen 0.5, and white 1."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from simulation.errors import InputError
+from simulation.maps import Grid, check_finite
+from simulation.memory import require_memory
+
+#: The retina looks once in this time.
+FRAME_MS = 7
+MAX_DURATION_MS = 60_000
+_GRATING_PIXEL_DEG = 0.05
+
+
+def check_pictures(pictures: np.ndarray) -> np.ndarray:
+    check_finite(pictures)
+    if pictures.min() < 0 or pictures.max() > 1:
+        raise InputError(
+            f"Pictures must lie in [0, 1], but these run from {pictures.min():g} to "
+            f"{pictures.max():g}."
+        )
+    return pictures
+
+
+@dataclass(frozen=True, eq=False)
+class Film:
+    """Centred on the field, with grey around it. A picture is a film of one frame."""
+
+    frames: np.ndarray  # (frame, row, column)
+    frame_ms: float
+    pixel_deg: float
+
+    def __post_init__(self) -> None:
+        if not (self.frame_ms >= 1 and self.frame_ms * len(self.frames) < MAX_DURATION_MS + 0.5):
+            raise InputError(
+                f"A frame must last 1 ms or more, and a film {MAX_DURATION_MS // 1000} s at most."
+            )
+        check_pictures(self.frames)
+
+    @classmethod
+    def covering(cls, frames: np.ndarray, frame_ms: float, field_deg: float) -> "Film":
+        """One picture or a stack, whose shorter side spans the field."""
+        rows, columns = frames.shape[-2:]
+        return cls(frames.reshape(-1, rows, columns), frame_ms, field_deg / min(rows, columns))
+
+    @property
+    def duration_ms(self) -> int:
+        return round(self.frame_ms * len(self.frames))
+
+    @cached_property
+    def signature(self) -> np.ndarray:
+        """Stands in for a pattern, in the key of a trial's noise."""
+        digest = hashlib.blake2b(f"{self.frame_ms:g}/{self.pixel_deg:g}".encode(), digest_size=16)
+        for frame in self.frames:
+            digest.update(frame.astype("<f4").tobytes())
+        return np.frombuffer(digest.digest(), np.uint8)
+
+
+@dataclass(frozen=True)
+class Grating:
+    """A drifting sine. The defaults are those of the model's authors."""
+
+    #: Of the stripes, anticlockwise from horizontal, as the cortex's orientation map has it.
+    orientation_deg: float
+    cycles_per_degree: float = 0.8
+    drift_hz: float = 2.0
+    contrast: float = 1.0
+
+    def film(self, duration_ms: int, side_deg: float) -> Film:
+        if not (0 <= self.contrast <= 1 and 0 <= self.cycles_per_degree <= 5):
+            raise InputError("A grating has a contrast of 0 to 1, and 0 to 5 cycles per degree.")
+        if not (1 <= duration_ms <= MAX_DURATION_MS and math.isfinite(self.orientation_deg)):
+            raise InputError(f"A grating needs an orientation, and 1 to {MAX_DURATION_MS} ms.")
+        require_memory(
+            16 * duration_ms / FRAME_MS * (side_deg / _GRATING_PIXEL_DEG) ** 2, "This grating"
+        )
+        x_deg, y_deg = Grid(
+            math.ceil(side_deg / _GRATING_PIXEL_DEG), _GRATING_PIXEL_DEG
+        ).centres_um()
+        angle, count = math.radians(self.orientation_deg), math.ceil(duration_ms / FRAME_MS)
+        cycles = self.cycles_per_degree * (y_deg * math.cos(angle) - x_deg * math.sin(angle))
+        drifted = self.drift_hz * np.arange(count, dtype=np.float32) * duration_ms / count / 1000
+        frames = np.cos(2 * math.pi * (cycles.astype(np.float32) - drifted[:, None, None]))
+        return Film(0.5 + self.contrast / 2 * frames, duration_ms / count, _GRATING_PIXEL_DEG)
