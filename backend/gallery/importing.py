@@ -34,6 +34,7 @@ from simulation.prosthesis.light import LightTable
 from simulation.spec import PRESETS, SetupSpec
 
 _MOST_MEMBER_BYTES = 64 * 2**20
+_MOST_LISTED_BYTES = 2**18  # of what is read whenever the gallery lists the experiment
 _MOST_HZ = 1e6
 
 
@@ -79,6 +80,8 @@ def _manifest(archive: ZipFile) -> dict[str, Any]:
         storage.check_version(given["format_version"], Path("This bundle"))
         manifest: dict[str, Any] = validated(ManifestSerializer, given)
         json.dumps(manifest, allow_nan=False, ensure_ascii=False).encode()
+    if len(json.dumps([manifest["origin"], manifest["scores"]])) > _MOST_LISTED_BYTES:
+        raise InputError("The bundle's scores and its decoder's record are too long.")
     if len(manifest["entries"]) * manifest["trials"] > MAX_TOTAL_TRIALS:
         raise InputError(f"An experiment may have {MAX_TOTAL_TRIALS} trials at most.")
     for entry in manifest["entries"]:

@@ -123,7 +123,7 @@ class _Term:
 class Retina:
     def __init__(self, x_deg: np.ndarray, y_deg: np.ndarray, signs: np.ndarray) -> None:
         """`signs` is 1 for each ON cell, and -1 for each OFF cell."""
-        self._terms = [_Term(*term, x_deg, y_deg) for term in _TERMS]
+        self._terms = [_Term(sigma, step, x_deg, y_deg) for sigma, step in _TERMS]
         self._signs = signs.astype(np.float32)
 
     def _filtered(self, film: Film, frame: int) -> list[np.ndarray]:

@@ -57,6 +57,7 @@ def test_a_batch_is_plotted_and_its_experiments_compared(page):
     page.goto("/")
     page.get_by_label("Add Spots to the set").check()
     page.get_by_label("Trials per target").fill("2")
+    page.get_by_label("Keep private").check()
     page.get_by_role("button", name="Batch…").click()
     page.locator("#new-batch").get_by_label("optimised-starter").uncheck()
     page.get_by_label("Limits on mean drive").fill("0.01, 0.05")
@@ -69,6 +70,7 @@ def test_a_batch_is_plotted_and_its_experiments_compared(page):
     page.get_by_role("link", name="In the gallery").click()
     expect(page.get_by_label("Compare experiment").first).to_be_enabled()
     expect(page.locator("#compare")).to_be_disabled()
+    expect(page.locator(".gallery .badge", has_text="private")).to_have_count(4)
     for box in page.get_by_label("Compare experiment").all()[:3]:
         box.press(" ")
     page.get_by_role("button", name="Compare 3").press("Enter")

@@ -57,7 +57,13 @@ async function onUpload({ id }) {
   picker.pick([id]);
 }
 
-const request = () => ({ targets: picker.chosen, limits: limits.value, engine: fields.engine.value, trials: fields.trials.valueAsNumber });
+const request = () => ({
+  targets: picker.chosen,
+  limits: limits.value,
+  engine: fields.engine.value,
+  trials: fields.trials.valueAsNumber,
+  private: fields.private.checked || null, // null leaves it to the targets
+});
 
 function showExperiment(id) {
   clearStage();
