@@ -72,7 +72,7 @@ def test_the_leaderboard_ranks_every_decoder_above_the_controls(page, site):
     page.locator("#score").click()
     rows = page.locator("#leaderboard tbody tr")
     decoders = site.get("setups/tiny/")["decoders"]
-    expect(rows.filter(has_text="%")).to_have_count(len(decoders) + 4, timeout=240_000)
+    expect(rows.filter(has_text="%±")).to_have_count(len(decoders) + 4, timeout=240_000)
     expect(rows.first).to_contain_text(re.compile(r"(optimised|instant)-starter.*%±"))
     board = site.get("leaderboards/tiny/")["decoders"]
     removed = [row["scores"]["error_removed"]["mean"] for row in board]
