@@ -1,7 +1,10 @@
 """What the benchmarks share."""
 
-from collections.abc import Iterable, Sequence
+import statistics
+import time
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -13,6 +16,15 @@ from simulation.spec import SetupSpec
 
 #: The cortex on which the engines are compared.
 TWO_MM = SetupSpec(sheet_um=2000.0, led_count=54, map_bins=54)
+
+
+def median_ms(call: Callable[[Any], object], inputs: Iterable[Any]) -> float:
+    seconds = []
+    for each in inputs:
+        started = time.perf_counter()
+        call(each)
+        seconds.append(time.perf_counter() - started)
+    return 1000 * statistics.median(seconds)
 
 
 def three_patterns(spec: SetupSpec) -> dict[str, np.ndarray]:

@@ -1,27 +1,15 @@
 """How long one target takes to decode, in Python and through the API."""
 
-import statistics
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from benchmarks.common import photograph_patterns, print_table
+from benchmarks.common import median_ms, photograph_patterns, print_table
 from benchmarks.site import Site, npy
 from simulation.engines.native import NativeEngine
 
 _TARGETS = 21
 _PEER = "thesis-cnn-v2"
-
-
-def _median_ms(decode: Callable[[Any], object], targets: Any) -> float:
-    seconds = []
-    for target in targets:
-        started = time.perf_counter()
-        decode(target)
-        seconds.append(time.perf_counter() - started)
-    return 1000 * statistics.median(seconds)
 
 
 def measure(site: Site, photographs: list[Path], decoders: Sequence[str]) -> None:
@@ -37,8 +25,8 @@ def measure(site: Site, photographs: list[Path], decoders: Sequence[str]) -> Non
 
     times = {
         name: (
-            _median_ms(site.open_decoder(name).decode, targets_hz),
-            _median_ms(partial(request, name), ids),
+            median_ms(site.open_decoder(name).decode, targets_hz),
+            median_ms(partial(request, name), ids),
         )
         for name in (_PEER, *decoders)
     }

@@ -3,15 +3,13 @@
 import argparse
 import os
 import shutil
-import statistics
 import tempfile
-import time
 from pathlib import Path
 
 import django
 import httpx
 
-from benchmarks.common import print_table
+from benchmarks.common import median_ms, print_table
 from benchmarks.site import Site, optoscribe
 
 _COUNTS, _REPEATS = (100, 10_000), 15
@@ -25,13 +23,8 @@ _QUERIES = (
 )
 
 
-def _median_ms(client: httpx.Client, url: str) -> float:
-    seconds = []
-    for _ in range(_REPEATS):
-        started = time.perf_counter()
-        client.get(url).raise_for_status()
-        seconds.append(time.perf_counter() - started)
-    return 1000 * statistics.median(seconds)
+def _load_ms(client: httpx.Client, url: str) -> float:
+    return median_ms(lambda each: client.get(each).raise_for_status(), [url] * _REPEATS)
 
 
 def measure(site: Site) -> None:
@@ -49,8 +42,8 @@ def measure(site: Site) -> None:
     for count in _COUNTS:
         multiply(Experiment.objects.get(pk=original), count - Experiment.objects.count())
         for query in _QUERIES:
-            times[query, "page", count] = _median_ms(browser, f"{site.url}/gallery/?{query}")
-            times[query, "API", count] = _median_ms(site.api, f"experiments/?limit=24&{query}")
+            times[query, "page", count] = _load_ms(browser, f"{site.url}/gallery/?{query}")
+            times[query, "API", count] = _load_ms(site.api, f"experiments/?limit=24&{query}")
 
     def cell(query: str, way: str) -> str:
         few, many = (times[query, way, count] for count in _COUNTS)

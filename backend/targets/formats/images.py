@@ -14,7 +14,7 @@ def check_pixels(rows: int, columns: int) -> None:
         raise InputError(f"The map is {rows} x {columns}. The most is {MAX_SIDE} on a side.")
 
 
-def brightness(image: Image.Image, name: str = "") -> Array:
+def _brightness(image: Image.Image) -> Array:
     notes, white = [], 65535
     if not image.mode.startswith("I"):
         image, white = image.convert("RGBA"), 255
@@ -28,14 +28,14 @@ def brightness(image: Image.Image, name: str = "") -> Array:
             )
         image = image.convert("L")
     pixels = np.asarray(image)
-    return Array(name, pixels.shape, pixels.dtype, lambda: pixels, white=white, notes=tuple(notes))
+    return Array("", pixels.shape, pixels.dtype, lambda: pixels, white=white, notes=tuple(notes))
 
 
 def read_image(path: Path) -> list[Array]:
     try:
         with Image.open(path, formats=("PNG", "JPEG")) as opened:
             check_pixels(*opened.size[::-1])
-            return [brightness(ImageOps.exif_transpose(opened))]
+            return [_brightness(ImageOps.exif_transpose(opened))]
     except Image.DecompressionBombError as error:
         raise InputError(
             f"The image is too large. The most is {MAX_SIDE} pixels on a side."
