@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from decoder.datasets import Pairs
 from decoder.forward import ForwardModel
 from decoder.objective import Goal, Objective
-from decoder.training import Lesson
 from decoder.unet import UNet
+from learning.datasets import Pairs
+from learning.training import Lesson
 from simulation.maps import sampling_matrix
 from simulation.setups import Setup
 
@@ -20,7 +20,7 @@ def _turned(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.rot90(picture[:: rng.choice([-1, 1])], int(rng.integers(4)))
 
 
-class Amortisation(Lesson):
+class Amortisation(Lesson[Pairs]):
     def __init__(self, setup: Setup, network: UNet, model: ForwardModel, device: str) -> None:
         super().__init__(network, device)
         self._objective = Objective(model).to(device)

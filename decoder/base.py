@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from decoder import files
 from decoder.limits import NO_LIMITS, Limits
+from learning import files
 from simulation.errors import InputError
 from simulation.setups import Setup
 

@@ -4,15 +4,15 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
-from decoder.datasets import Pairs
 from decoder.forward import ForwardModel
 from decoder.scale import log_scale
-from decoder.training import Lesson
+from learning.datasets import Pairs
+from learning.training import Lesson
 
 _TRAIT_PENALTY = 0.003
 
 
-class Calibration(Lesson):
+class Calibration(Lesson[Pairs]):
     def __init__(self, model: ForwardModel, device: str) -> None:
         super().__init__(model, device)
         self.model = model

@@ -2,22 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from decoder.amortisation import Amortisation
 from decoder.calibration import Calibration
-from decoder.datasets import Split, Stream
-from decoder.files import Contents
 from decoder.forward import ForwardModel
 from decoder.instant import Instant
 from decoder.optimised import Optimised
-from decoder.presets import Settings, ThesisSettings
+from decoder.presets import ThesisSettings
 from decoder.thesis import decoders
 from decoder.thesis.lesson import Reconstruction, weight_count
-from decoder.training import Lesson, Report, evaluate, train
 from decoder.unet import UNet
-from decoder.weights import seeded
+from learning.datasets import Pairs, Split, Stream
+from learning.files import Contents
+from learning.settings import Settings
+from learning.training import Lesson, Report, evaluate, train
+from learning.weights import seeded
 from simulation.setups import Setup
 
 _BYTES_PER_WEIGHT = 16  # itself, its gradient and Adam's two moments
@@ -49,8 +51,8 @@ class Course:
     report: Report
     device: str = "cpu"
 
-    def _follow(self, lesson: Lesson) -> dict[str, dict[str, float]]:
-        train(lesson, self.datasets, self.settings, self.folder, self.report)
+    def _follow(self, lesson: Lesson[Pairs]) -> dict[str, dict[str, float]]:
+        train(lesson, partial(Stream, self.datasets), self.settings, self.folder, self.report)
         return {
             split.name.lower(): scores
             for split in (Split.VALIDATION, Split.TEST)

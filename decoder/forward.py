@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn import functional
 
-from decoder.weights import Constants, tensors_of
+from learning.weights import Constants, tensors_of
 from simulation.maps import COLUMN_SIGMA_UM, Grid, sampling_matrix
 from simulation.setups import Setup
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from decoder import datasets
+from learning import datasets
 from simulation.errors import InputError
 from simulation.maps import MAX_RATE_HZ, Grid, sampling_matrix
 

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 
 from decoder.base import Decoder
-from decoder.files import Contents
 from decoder.limits import Limits
 from decoder.objective import Goal
 from decoder.unet import UNet
-from decoder.weights import arrays_of, tensors_of
+from learning.files import Contents
+from learning.weights import arrays_of, tensors_of
 from simulation.setups import Setup
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from decoder import files
 from decoder.base import Decoder
+from learning import files
 from simulation.errors import InputError
 from simulation.setups import Setup
 

@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from decoder.forward import ForwardModel, Prediction
 from decoder.scale import LOG_FULL_SCALE, SSIM_WINDOW
-from decoder.weights import Constants
+from learning.weights import Constants
 from simulation.setups import Setup
 
 #: In spikes: below the first a bin is silent, and below the second it cannot be a whole count.

@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 
 from decoder.base import Decoder
-from decoder.files import Contents
 from decoder.forward import ForwardModel
 from decoder.instant import Instant
 from decoder.limits import Limits
 from decoder.objective import Goal, Objective
-from decoder.weights import arrays_of
+from learning.files import Contents
+from learning.weights import arrays_of
 from simulation.errors import InputError
 from simulation.setups import Setup
 

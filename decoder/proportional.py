@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from decoder.base import Decoder
-from decoder.files import Contents
 from decoder.limits import Limits
 from decoder.scale import log_mse
+from learning.files import Contents
 from simulation.engines.base import Engine
 from simulation.maps import sampling_matrix
 from simulation.setups import Setup

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from decoder import datasets
+from learning import datasets
 from simulation import pictures, storage
 from simulation.engines.base import Engine
 from simulation.trials import Trial

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from decoder.datasets import CHUNK, Pairs, join, simulate_pairs
 from decoder.optimised import Optimised
 from decoder.schedule import Round
+from learning.datasets import CHUNK, Pairs, join, simulate_pairs
 from simulation import pictures
 from simulation.engines.base import Engine
 from simulation.trials import repeated

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from decoder.datasets import Split, chunk_paths, read_chunk
+from learning.datasets import Split, chunk_paths, read_chunk
 
 _DRIVE_STEP = 0.05
 

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from decoder.objective import Goal
-from decoder.weights import Constants
+from learning.weights import Constants
 from simulation.maps import sampling_matrix
 from simulation.setups import Setup
 

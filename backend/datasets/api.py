@@ -21,8 +21,8 @@ from backend.requests import MAX_SEED, named_file, uploaded_path, validated
 from backend.schema import BY_SETUP, Shape, answers, sends_file
 from backend.setups.models import DEFAULT_SETUP, Dataset, Setup
 from backend.targets.formats.numpy_files import read_numbers
-from decoder import datasets
 from decoder.imports import AXES
+from learning import datasets
 from simulation.pictures import GENERATORS
 
 

@@ -13,7 +13,8 @@ from backend.decoders.names import check_free
 from backend.jobs import queue, resuming
 from backend.requests import MAX_SEED
 from backend.setups.models import Dataset, Origin, Setup
-from decoder.presets import PRESETS, THESIS, Settings
+from decoder.presets import PRESETS, THESIS
+from learning.settings import Settings
 from simulation.errors import InputError
 from simulation.memory import require_memory
 
@@ -30,8 +31,8 @@ SETTINGS: dict[str, tuple[str, type, float, float]] = {
 }
 
 
-def _settings(kind: str, changes: dict[str, Any]) -> Settings:
-    preset = asdict(PRESETS[kind])
+def changed(settings: Settings, kind: str, changes: dict[str, Any]) -> Settings:
+    preset = asdict(settings)
     for name, value in changes.items():
         if name not in preset:
             raise InputError(f"The settings of {kind} are {', '.join(preset)}, and not {name}.")
@@ -39,7 +40,7 @@ def _settings(kind: str, changes: dict[str, Any]) -> Settings:
         if type(value) not in (int, number) or not low <= value <= high:
             what = "a whole number" if number is int else "a number"
             raise InputError(f"{name} must be {what} from {low:g} to {high:g}, not {value!r}.")
-    return replace(PRESETS[kind], **changes)
+    return replace(settings, **changes)
 
 
 def _datasets(setup: Setup, kind: str, names: Sequence[str]) -> list[Dataset]:
@@ -60,7 +61,7 @@ def _datasets(setup: Setup, kind: str, names: Sequence[str]) -> list[Dataset]:
 def check_resources(kind: str, settings: Settings, used: Sequence[Dataset], device: str) -> str:
     """Return the device to use, or refuse what would not fit on it."""
     from decoder.fitting import training_bytes
-    from decoder.training import choose_device, free_bytes
+    from learning.training import choose_device, free_bytes
 
     sides = {(s["map_side"], s["picture_side"]) for s in map(statistics_of, used)}
     if len(sides) > 1:
@@ -83,7 +84,7 @@ def submit_training(
 ) -> Training:
     """Queue it. `settings` are changes to the kind's preset."""
     check_free(setup, name)
-    chosen, used = _settings(kind, settings), _datasets(setup, kind, datasets)
+    chosen, used = changed(PRESETS[kind], kind, settings), _datasets(setup, kind, datasets)
     check_resources(kind, chosen, used, device)
     with transaction.atomic():
         check_free(setup, name)

@@ -14,7 +14,7 @@ from backend.setups.preparation import prepared_decoder
 from backend.setups.publishing import publish
 from decoder.fitting import Course, Fitted
 from decoder.presets import PRESETS
-from decoder.training import Curve
+from learning.training import Curve
 
 
 def _find_partner(training: Training, lease: Lease) -> None:

@@ -11,8 +11,8 @@ from backend.decoders.names import check_free
 from backend.setups import runtime
 from backend.setups.models import Decoder, Setup
 from backend.setups.preparation import ensure_preparing
-from decoder import files
 from decoder.kinds import open_foreign
+from learning import files
 from simulation import storage
 from simulation.memory import require_memory
 

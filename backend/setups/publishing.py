@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from backend.setups.models import Dataset, Decoder, Origin, Setup
-from decoder import files
+from learning import files
 
 
 def publish(

@@ -13,11 +13,11 @@ from backend.setups import runtime
 from backend.setups.models import Dataset, Setup
 from backend.setups.publishing import publish
 from backend.targets.models import Target
-from decoder import datasets, files
 from decoder.controls import Reference
 from decoder.presets import PRESETS
 from decoder.proportional import Proportional
 from decoder.schedule import Level, Round
+from learning import datasets, files
 from simulation import setups, storage
 from simulation.prosthesis.light import LightTable
 

@@ -9,11 +9,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from decoder.base import Decoder
-from decoder.datasets import Stream
-from decoder.files import Contents
 from decoder.limits import Limits
 from decoder.thesis import networks
-from decoder.weights import arrays_of, tensors_of
+from learning.datasets import Stream
+from learning.files import Contents
+from learning.weights import arrays_of, tensors_of
 from simulation.errors import InputError
 from simulation.setups import Setup
 

@@ -6,13 +6,13 @@ from pytorch_msssim import ssim
 from torch import Tensor
 from torch.nn import functional
 
-from decoder.datasets import Pairs
 from decoder.presets import ThesisSettings
 from decoder.scale import SSIM_WINDOW
 from decoder.thesis import networks
 from decoder.thesis.decoders import Preprocessing
-from decoder.training import Lesson
-from decoder.weights import seeded
+from learning.datasets import Pairs
+from learning.training import Lesson
+from learning.weights import seeded
 
 
 def weight_count(kind: str, map_side: int, picture_side: int) -> int:
@@ -20,7 +20,7 @@ def weight_count(kind: str, map_side: int, picture_side: int) -> int:
         return sum(p.numel() for p in networks.build(kind, map_side, picture_side).parameters())
 
 
-class Reconstruction(Lesson):
+class Reconstruction(Lesson[Pairs]):
     anneals = False
 
     def __init__(

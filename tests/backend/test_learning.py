@@ -8,7 +8,7 @@ import pytest
 from safetensors.numpy import load, save
 
 from benchmarks.site import npy, optoscribe, start, wait_for
-from decoder import files
+from learning import files
 from tests.backend.test_api import LETTER
 from tests.backend.test_readers import image
 from tests.decoder.conftest import toy_arrays

@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from decoder import datasets, recipes
-from decoder.datasets import Split, Stream
+from decoder import recipes
 from decoder.statistics import describe
+from learning import datasets
+from learning.datasets import Split, Stream
 from simulation import storage
 from simulation.errors import InputError
 from tests.decoder.conftest import import_arrays, toy_arrays

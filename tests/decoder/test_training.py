@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import torch
 
-from decoder import files
-from decoder.datasets import Split, Stream, join
 from decoder.fitting import Course, training_bytes
 from decoder.kinds import open_decoder
 from decoder.presets import PRESETS, THESIS
 from decoder.thesis.decoders import Preprocessing
 from decoder.thesis.lesson import weight_count
+from learning import files
+from learning.datasets import Split, Stream, join
 from simulation.errors import InputError
 
 

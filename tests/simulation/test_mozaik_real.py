@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from benchmarks.site import optoscribe
-from decoder import datasets
+from learning import datasets
 from simulation import mozaik
 from simulation.engines.native import NativeEngine
 from simulation.errors import EngineError, InputError

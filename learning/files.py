@@ -1,4 +1,4 @@
-"""A decoder's file: weights in safetensors, and JSON that says what they are."""
+"""A network's file: weights in safetensors, and JSON that says what they are."""
 
 import json
 from pathlib import Path
@@ -72,3 +72,11 @@ def read_header(path: Path) -> Header:
 
 def read_weights(path: Path) -> dict[str, np.ndarray]:
     return load_file(path)
+
+
+def group(weights: dict[str, np.ndarray], name: str) -> dict[str, np.ndarray]:
+    """The arrays stored as `name/...`."""
+    prefix = f"{name}/"
+    return {
+        key.removeprefix(prefix): array for key, array in weights.items() if key.startswith(prefix)
+    }

@@ -4,10 +4,11 @@ import json
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 import torch
@@ -15,14 +16,16 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from decoder.datasets import Pairs, Split, Stream
-from decoder.presets import Settings
+from learning.datasets import Split
+from learning.settings import Settings
 from simulation import storage
 from simulation.errors import InputError
 
 #: Each point has `epoch`, and either the training `loss` or the validation scores.
 Curve = list[dict[str, float]]
 Report = Callable[[float, Curve], None]
+Batch = TypeVar("Batch")
+Batch_co = TypeVar("Batch_co", covariant=True)
 
 _POINTS = 100
 _WARM_UP = 0.1
@@ -30,8 +33,21 @@ _CHECKPOINT_EVERY_S = 10.0
 _MOST_SPENT_ON_CHECKPOINTS = 0.03
 
 
-class Lesson(ABC):
-    """A network, and what it is to learn from pairs."""
+class Source(Protocol[Batch_co]):
+    """One split of the data."""
+
+    @property
+    def count(self) -> int: ...
+
+    def chunks(self) -> Iterator[Batch_co]: ...
+
+    def size_of(self, batch: Any) -> int: ...
+
+    def shuffled(self, size: int, rng: np.random.Generator) -> Iterator[Batch_co]: ...
+
+
+class Lesson(ABC, Generic[Batch]):
+    """A network, and what it is to learn from batches."""
 
     #: Ours warm up, anneal and clip. The thesis's keep one rate, and their best epoch.
     anneals = True
@@ -43,7 +59,7 @@ class Lesson(ABC):
         return torch.from_numpy(array.astype(np.float32)).to(self.device)
 
     @abstractmethod
-    def scores(self, pairs: Pairs, rng: np.random.Generator) -> dict[str, Tensor]:
+    def scores(self, batch: Batch, /, rng: np.random.Generator) -> dict[str, Tensor]:
         """Means over the batch. `loss` is the one to lower."""
 
 
@@ -60,15 +76,15 @@ def free_bytes(device: str) -> int | None:
     return torch.cuda.mem_get_info()[0] if device == "cuda" else None
 
 
-def evaluate(lesson: Lesson, stream: Stream) -> dict[str, float]:
+def evaluate(lesson: Lesson[Batch], source: Source[Batch]) -> dict[str, float]:
     """The mean scores of a split. An empty split has none."""
     totals, count, rng = dict[str, float](), 0, np.random.default_rng(0)
     lesson.network.eval()
     with torch.no_grad():
-        for pairs in stream.chunks():
-            count += len(pairs.split)
-            for name, value in lesson.scores(pairs, rng).items():
-                totals[name] = totals.get(name, 0) + float(value) * len(pairs.split)
+        for batch in source.chunks():
+            count += (size := source.size_of(batch))
+            for name, value in lesson.scores(batch, rng).items():
+                totals[name] = totals.get(name, 0) + float(value) * size
     return {name: total / count for name, total in totals.items()}
 
 
@@ -113,12 +129,16 @@ def _annealed(fraction: float) -> float:
     return (1 + math.cos(math.pi * (fraction - _WARM_UP) / (1 - _WARM_UP))) / 2
 
 
-class _Run:
+class _Run(Generic[Batch]):
     def __init__(
-        self, lesson: Lesson, datasets: Sequence[Path], settings: Settings, folder: Path
+        self,
+        lesson: Lesson[Batch],
+        data: Callable[[Split], Source[Batch]],
+        settings: Settings,
+        folder: Path,
     ) -> None:
         self.lesson, self.settings = lesson, settings
-        self.training, self.validation = Stream(datasets), Stream(datasets, Split.VALIDATION)
+        self.training, self.validation = data(Split.TRAINING), data(Split.VALIDATION)
         self.per_epoch = math.ceil(self.training.count / settings.batch_size)
         self.steps = settings.epochs * self.per_epoch
         self.checkpoint, self.best = folder / "checkpoint.safetensors", folder / "best.safetensors"
@@ -136,11 +156,11 @@ class _Run:
         self._save_at = time.monotonic() + _CHECKPOINT_EVERY_S
         self._losses: list[float] = []
 
-    def learn(self, pairs: Pairs) -> None:
+    def learn(self, batch: Batch) -> None:
         lesson, state = self.lesson, self.state
         state.optimiser.zero_grad()
         rng = np.random.default_rng((self.settings.seed, state.step, 1))
-        loss = lesson.scores(pairs, rng)["loss"]
+        loss = lesson.scores(batch, rng)["loss"]
         self._losses.append(float(loss.detach()))
         if not math.isfinite(self._losses[-1]):
             raise InputError("The training diverged. Start another, with a lower learning rate.")
@@ -183,16 +203,20 @@ class _Run:
 
 
 def train(
-    lesson: Lesson, datasets: Sequence[Path], settings: Settings, folder: Path, report: Report
+    lesson: Lesson[Batch],
+    data: Callable[[Split], Source[Batch]],
+    settings: Settings,
+    folder: Path,
+    report: Report,
 ) -> Curve:
     """Train the lesson's network in place, from the checkpoint in `folder` if there is one."""
-    run = _Run(lesson, datasets, settings, folder)
+    run = _Run(lesson, data, settings, folder)
     while run.state.step < run.steps:
         epoch, done = divmod(run.state.step, run.per_epoch)
         rng = np.random.default_rng((settings.seed, epoch, 0))
         lesson.network.train()
-        for pairs in islice(run.training.shuffled(settings.batch_size, rng), done, None):
-            run.learn(pairs)
+        for batch in islice(run.training.shuffled(settings.batch_size, rng), done, None):
+            run.learn(batch)
             if run.state.step % run.per_epoch == 0:
                 run.validate()
             run.report(report)

@@ -1,4 +1,4 @@
-"""Pairs of a pattern and the activity that it evoked, stored in chunks.
+"""Pairs of a pattern or picture and the activity that it evoked, stored in chunks.
 
 Chunks let work resume, and let training read a dataset of any size in a fixed amount of memory.
 """
@@ -13,7 +13,8 @@ import numpy as np
 
 from simulation import storage
 from simulation.engines.base import Engine
-from simulation.trials import Trial
+from simulation.setups import Setup
+from simulation.trials import Spikes, Trial
 
 CHUNK = 32
 _SHUFFLED_CHUNKS = 16
@@ -46,20 +47,24 @@ def split_sources(count: int, seed: int) -> np.ndarray:
     return np.random.default_rng(seed).permutation(splits)
 
 
-def simulate_pairs(engine: Engine, trials: Sequence[Trial]) -> Pairs:
-    """Training pairs. Patterns are stored as float16, so the trials should show just those."""
-    setup, counts, maps = engine.setup, [], []
-    for spikes in engine.run(trials):
+def pairs_of(setup: Setup, shown: Sequence[np.ndarray], results: Iterable[Spikes]) -> Pairs:
+    """Training pairs. What was shown is stored as float16, so it should have been just that."""
+    counts, maps = [], []
+    for spikes in results:
         counts.append(
             np.bincount(spikes.cell, minlength=setup.cortex.cell_count)[setup.mapped_cells]
         )
         maps.append(setup.activity_map(spikes.cell))
     return Pairs(
-        np.array([trial.pattern for trial in trials], np.float16),
+        np.array(shown, np.float16),
         np.array(counts, np.uint16),
         np.array(maps),
-        np.full(len(trials), Split.TRAINING, np.uint8),
+        np.full(len(shown), Split.TRAINING, np.uint8),
     )
+
+
+def simulate_pairs(engine: Engine, trials: Sequence[Trial]) -> Pairs:
+    return pairs_of(engine.setup, [trial.pattern for trial in trials], engine.run(trials))
 
 
 def chunk_path(folder: Path, index: int) -> Path:
@@ -104,6 +109,9 @@ class Stream:
 
     def chunks(self) -> Iterator[Pairs]:
         return (pairs for pairs in map(self._read, self._paths) if len(pairs.split))
+
+    def size_of(self, batch: Pairs) -> int:
+        return len(batch.split)
 
     @cached_property
     def count(self) -> int:
