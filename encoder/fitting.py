@@ -1,0 +1,167 @@
+"""Fitting an encoder to recordings: tracking the eye, the network itself, and its baselines."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from encoder import tracking
+from encoder.baselines import SQUARED, Baseline
+from encoder.core import ORIENTATIONS, Core
+from encoder.fits import Fit
+from encoder.likelihood import CellModel, PerSpike
+from encoder.locating import locate
+from encoder.network import Encoder
+from encoder.presets import Architecture
+from encoder.recordings import Recording, Trials
+from learning.datasets import Split
+from learning.settings import Settings
+from learning.training import Curve, train
+from learning.weights import seeded
+from simulation import storage
+
+#: It is given the stage, the share of all the work that is done, and the encoder's curve so far.
+Report = Callable[[str, float, Curve], None]
+_TRACKING_EPOCHS = 2
+_BASELINE = Settings(epochs=4, batch_size=2, learning_rate=0.01)
+_BASELINE_STEPS = 400
+
+
+@dataclass
+class Course:
+    """It resumes from what is in `folder`."""
+
+    folders: Sequence[Path]
+    architecture: Architecture
+    settings: Settings
+    folder: Path
+    report: Report
+    device: str = "cpu"
+    #: How many times to fit the cells, and find the eye from them, before the fit that is kept.
+    eye_rounds: int = 0
+    baselines: bool = True
+
+    def __post_init__(self) -> None:
+        self._curve: Curve = []
+        self._spent = 0.0
+        self._total = (
+            self.settings.epochs + self.eye_rounds * (_TRACKING_EPOCHS + 1) + 2 * self.baselines
+        )
+
+    def needed_bytes(self) -> float:
+        """An upper estimate."""
+        needs, area = [], self.architecture.stride**2
+        features = ORIENTATIONS * sum(self.architecture.filters[1:])
+        for recording in map(Recording, self.folders):
+            layout, frames = recording.layout, len(recording.responses(0)[0])
+            pixels = math.prod(layout.frame_shape)
+            frame = (
+                pixels * (60 * features / area + 20 * layout.lags) + 24 * features * layout.cells
+            )
+            needs.append(self.settings.batch_size * frames * frame)
+            needs.append(600 * layout.cells * pixels / area * self.baselines)
+            needs.append(frames * layout.cells * (4 * pixels / area + 6000) * bool(self.eye_rounds))
+        return float(600e6 + max(needs))
+
+    def _stage(self, name: str, cost: float) -> Callable[[float], None]:
+        """`cost` is in epochs of the encoder."""
+        start, self._spent = self._spent, self._spent + cost
+        return lambda done: self.report(name, (start + done * cost) / self._total, self._curve)
+
+    def _learn(
+        self,
+        model: CellModel,
+        recordings: Sequence[Recording],
+        settings: Settings,
+        checkpoint: str,
+        report: Callable[[float, Curve], None],
+    ) -> PerSpike:
+        lesson = PerSpike(model, recordings, self.device)
+        train(lesson, partial(Trials, recordings), settings, self.folder / checkpoint, report)
+        return lesson
+
+    def _track(self, encoder: Encoder, recordings: Sequence[Recording], number: int) -> None:
+        name = f"Tracking the eye, round {number + 1} of {self.eye_rounds}"
+        progress, brief = (
+            self._stage(name, _TRACKING_EPOCHS),
+            replace(self.settings, epochs=_TRACKING_EPOCHS, seed=self.settings.seed + number + 1),
+        )
+        lesson = self._learn(
+            encoder, recordings, brief, f"eye-{number}", lambda done, _: progress(done)
+        )
+        for index, recording in enumerate(recordings):
+            progress = self._stage(name, 1 / len(recordings))
+            if not (path := self.folder / f"gaze-{number}-{index}.npz").exists():
+                paths = tracking.track(lesson, encoder, index, progress)
+                storage.save_arrays(path, {str(trial): own for trial, own in enumerate(paths)})
+            stored = storage.load_arrays(path)
+            recording.gaze_px = [stored[str(trial)] for trial in range(len(stored))]
+
+    def _rivals(self, kind: str, encoder: Encoder, index: int, recording: Recording) -> np.ndarray:
+        """Gains shaped (validation or test, rival, cell). They look where the encoder does."""
+        share = (1 + SQUARED[kind]) / 2 / len(self.folders)
+        progress = self._stage(f"Fitting the {kind.upper()} baseline", share)
+        if not (path := self.folder / f"{kind}-{index}.npz").exists():
+            numbers = recording.numbers(Split.TRAINING)
+            spikes = torch.from_numpy(recording.tallies[0][numbers].sum(0))
+            places_px = encoder.readouts[index].places_px.cpu().numpy()
+            layout, pool = replace(recording.layout, places_px=places_px), self.architecture.stride
+            model = seeded(partial(Baseline, kind, layout, spikes, pool), self.settings.seed)
+            enough = _BASELINE_STEPS * _BASELINE.batch_size // len(numbers)
+            epochs = max(_BASELINE.epochs, min(enough, 3 * self.settings.epochs))
+            settings = replace(_BASELINE, epochs=epochs)
+            lesson = self._learn(model, [recording], settings, path.stem, lambda d, _: progress(d))
+            storage.save_arrays(
+                path, {"gains": [*map(lesson.gains, (Split.VALIDATION, Split.TEST))]}
+            )
+        return storage.load_arrays(path)["gains"]
+
+    def _baselines(
+        self, encoder: Encoder, recordings: Sequence[Recording]
+    ) -> dict[str, np.ndarray]:
+        """A cell's GQM may also be an LN model, if validation finds no use for the squares."""
+        gains, rivals = {}, []
+        for kind in SQUARED:
+            own = [self._rivals(kind, encoder, *each) for each in enumerate(recordings)]
+            rivals.append(np.concatenate(own, 2))
+            validation, test = np.concatenate(rivals, 1)
+            gains[kind] = test[np.nan_to_num(validation).argmax(0), np.arange(test.shape[1])]
+        return gains
+
+    def fit(self) -> Fit:
+        recordings = [Recording(folder) for folder in self.folders]
+        layout = recordings[0].layout
+        places_px = [
+            each.layout.places_px if np.isfinite(each.layout.places_px).all() else locate(each)
+            for each in recordings
+        ]
+        core = seeded(
+            lambda: Core(self.architecture, layout.lags, bars=layout.frame_shape[0] == 1),
+            self.settings.seed,
+        )
+        encoder = Encoder(core, places_px)
+        for number in range(self.eye_rounds):
+            self._track(encoder, recordings, number)
+
+        progress = self._stage("Training the encoder", self.settings.epochs)
+
+        def follow(done: float, curve: Curve) -> None:
+            self._curve = curve
+            progress(done)
+
+        gains = {
+            "encoder": self._learn(encoder, recordings, self.settings, "encoder", follow).gains(
+                Split.TEST
+            )
+        }
+        if self.baselines:
+            gains |= self._baselines(encoder, recordings)
+        if self.eye_rounds:
+            fair = np.concatenate([tracking.left_out(each.layout.cells) for each in recordings])
+            gains = {model: np.where(fair, own, np.float32(np.nan)) for model, own in gains.items()}
+        gazes = [np.concatenate(each.gaze_px) for each in recordings if each.gaze_px]
+        return Fit(encoder.cpu(), gains, gazes)
