@@ -39,7 +39,7 @@ _LARGE_UPLOADS = {
     for most, routes in (
         (settings.MAX_TARGET_UPLOAD_BYTES, ("targets", "targets/preview")),
         (settings.MAX_LARGE_UPLOAD_BYTES, ("datasets", "datasets/import", "decoders")),
-        (settings.MAX_LARGE_UPLOAD_BYTES, ("experiments/import",)),
+        (settings.MAX_LARGE_UPLOAD_BYTES, ("experiments/import", "recordings/import")),
     )
     for route in routes
 }

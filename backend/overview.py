@@ -20,7 +20,8 @@ from backend.setups.preparation import ensure_preparing
 
 _STOPPED_SHOWN = 20
 #: What a job can work on. Each is also the name of its page.
-_SUBJECTS = ("experiment", "dataset", "training")
+_BINNED = ("experiment", "dataset", "recording", "encoder", "pathway")
+_SUBJECTS = (*_BINNED, "training", "percept")
 
 
 class _Subject(NamedTuple):
@@ -63,11 +64,14 @@ class QueueViewSet(viewsets.GenericViewSet[Job]):
     def get_queryset(self) -> QuerySet[Job]:
         """A job that was tried again, or whose subject was deleted, is left out."""
         current = Q(status__in=UNFINISHED) | Q(setup__isnull=False) | Q(training__isnull=False)
-        for name in ("experiment", "dataset"):
+        current |= Q(percept__isnull=False, percept__experiment__deleted=None)
+        for name in _BINNED:
             current |= Q(**{f"{name}__isnull": False, f"{name}__deleted": None})
         owners = (f"{name}__owner" for name in _SUBJECTS)
         jobs = Job.objects.filter(current).exclude(status=Status.DONE)
-        return jobs.select_related("setup", *owners).defer("experiment__scores", "training__curve")
+        return jobs.select_related("setup", *owners).defer(
+            "experiment__scores", "training__curve", "encoder__curve"
+        )
 
     def list(self, request: Request) -> Response:
         """Every job that runs or waits, in order, then the latest that failed or were cancelled."""

@@ -1,5 +1,6 @@
 """Reading what the API is sent."""
 
+import secrets
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,6 +19,10 @@ Row = TypeVar("Row", bound=Model)
 
 class Pages(LimitOffsetPagination):
     max_limit = 1000
+
+
+def fresh_seed() -> int:
+    return secrets.randbits(31)
 
 
 def validated(form: type[Serializer[Any]], data: Any) -> Any:

@@ -37,6 +37,7 @@ INSTALLED_APPS = [
     "backend.datasets",
     "backend.decoders",
     "backend.experiments",
+    "backend.vision",
     "backend.mozaik",
 ]
 MIDDLEWARE = [

@@ -1,5 +1,7 @@
 """Rows whose arrays live in a file."""
 
+import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,3 +44,18 @@ def new_file(folder: str, **arrays: Any) -> Iterator[str]:
     except BaseException:
         path.unlink()
         raise
+
+
+@contextmanager
+def incoming() -> Iterator[Path]:
+    """A folder for a new row's files. It vanishes unless `adopt` takes it."""
+    with tempfile.TemporaryDirectory(prefix=".incoming-", dir=settings.HOME) as temporary:
+        (folder := Path(temporary, "files")).mkdir()
+        yield folder
+
+
+def adopt(draft: Path, folder: Path) -> None:
+    """Call it in the transaction that creates the folder's row."""
+    shutil.rmtree(folder, ignore_errors=True)  # no row owns it, so a killed run left it
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    draft.rename(folder)

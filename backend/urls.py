@@ -21,6 +21,11 @@ from backend.gallery.batches import BatchViewSet
 from backend.overview import QueueViewSet
 from backend.setups.api import EngineViewSet, SetupViewSet
 from backend.targets.api import TargetViewSet
+from backend.vision import pages as vision_pages
+from backend.vision.api.encoders import EncoderViewSet
+from backend.vision.api.pathways import PathwayViewSet
+from backend.vision.api.percepts import PerceptViewSet
+from backend.vision.api.recordings import RecordingViewSet
 
 api = SimpleRouter()
 api.register("setups", SetupViewSet, "setup")
@@ -34,6 +39,10 @@ api.register("decode", DecodingViewSet, "decode")
 api.register("patterns", PatternViewSet, "pattern")
 api.register("experiments", ExperimentViewSet, "experiment")
 api.register("batches", BatchViewSet, "batch")
+api.register("recordings", RecordingViewSet, "recording")
+api.register("encoders", EncoderViewSet, "encoder")
+api.register("pathways", PathwayViewSet, "pathway")
+api.register("percepts", PerceptViewSet, "percept")
 api.register("queue", QueueViewSet, "queue")
 api.register("bin", BinViewSet, "bin")
 api.register("tokens", TokenViewSet, "token")
@@ -62,6 +71,12 @@ urlpatterns = [
     path("datasets/<int:pk>/", dataset_pages.dataset, name="dataset"),
     path("decoders/", decoder_pages.decoders, name="decoders"),
     path("trainings/<int:pk>/", decoder_pages.training, name="training"),
+    path("percepts/", vision_pages.percepts, name="percepts"),
+    path("percepts/<int:pk>/", vision_pages.percepts, name="percept"),
+    path("encoders/", vision_pages.encoders, name="encoders"),
+    path("encoders/<int:pk>/", vision_pages.encoder, name="encoder"),
+    path("recordings/<int:pk>/", vision_pages.recording, name="recording"),
+    path("pathways/<int:pk>/", vision_pages.pathway, name="pathway"),
     path("setups/", pages.setups, name="setups"),
     path("accounts/", include("backend.accounts.urls")),
     path("api/docs/", TemplateView.as_view(template_name="api.html"), name="api-docs"),

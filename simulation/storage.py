@@ -38,10 +38,10 @@ def replacing(path: Path) -> Iterator[Path]:
             _flush(file)
         draft.replace(path)
     finally:
-        _remove(draft)
+        remove(draft)
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)
     path.unlink(missing_ok=True)
@@ -50,7 +50,7 @@ def _remove(path: Path) -> None:
 def discard_drafts(folder: Path) -> None:
     """Remove what killed writers left. The caller must be the only one writing to `folder`."""
     for draft in folder.glob(".draft-*"):
-        _remove(draft)
+        remove(draft)
 
 
 def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:

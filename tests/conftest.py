@@ -44,8 +44,8 @@ def small_engine():
 
 @pytest.fixture(scope="session")
 def prepared_home(tmp_path_factory):
-    """Do not change it: copy it."""
-    home = tmp_path_factory.mktemp("prepared")
+    """Do not change it: copy it. Runs that name the same $PREPARED_HOME share the work."""
+    home = Path(os.environ.get("PREPARED_HOME") or tmp_path_factory.mktemp("prepared"))
     optoscribe(home, "prepare", "--setup", "tiny")
     return home
 
@@ -69,3 +69,19 @@ def site(prepared_home, tmp_path_factory):
     with Site(home, "tiny") as running:
         yield running
     assert "Traceback" not in running.log
+
+
+@pytest.fixture(scope="session")
+def pathway(site):
+    """The state of a briefly trained one on the shared site, as are its recording and encoder."""
+    requests = {
+        "recordings": {"minutes": 0.7, "electrodes": 3},
+        "encoders": {"recordings": ["standard"], "settings": {"epochs": 2}},
+        "pathways": {"scenes": 96},
+    }
+    for route, fields in requests.items():
+        answer = site.api.post(f"{route}/", json={"setup": "tiny", "name": "standard", **fields})
+        assert answer.status_code == 201, answer.text
+    state = site.finished(f"pathways/{answer.json()['id']}/")
+    assert state["status"] == "done", state["error"]
+    return state

@@ -1,8 +1,5 @@
 """Moving things to the bin and back, and removing them with their files."""
 
-import shutil
-from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +9,21 @@ from django.utils import timezone
 
 from backend.errors import ConflictError
 from backend.experiments.models import Experiment, Recording
+from backend.jobs.models import Resumable
 from backend.setups.models import PREPARED_KINDS, Dataset, Decoder, Origin, prepared_names
 from backend.targets.models import Target
+from backend.vision import models as vision
+from simulation import storage
 
-Item = Experiment | Target | Decoder | Dataset
+Item = Experiment | Target | Decoder | Dataset | vision.Work
 KINDS: dict[str, Any] = {
     "experiment": Experiment,
     "target": Target,
     "decoder": Decoder,
     "dataset": Dataset,
+    "recording": vision.Recording,
+    "encoder": vision.Encoder,
+    "pathway": vision.Pathway,
 }
 
 
@@ -33,7 +36,7 @@ def is_built_in(item: Item) -> bool:
 
 
 def _set_deleted(item: Item, when: Any) -> None:
-    type(item).objects.filter(pk=item.pk).update(deleted=when)
+    type(item)._default_manager.filter(pk=item.pk).update(deleted=when)
 
 
 @transaction.atomic
@@ -41,8 +44,10 @@ def discard(item: Item) -> None:
     """Work on it stops. Whatever was made from it goes on as before."""
     if is_built_in(item):
         raise ConflictError(f"{item} is part of its setup, and cannot be deleted.")
-    if isinstance(item, Experiment | Dataset) and item.job:
+    if isinstance(item, Resumable) and item.job:
         item.job.cancel()
+    if (percept := getattr(item, "percept", None)) and percept.job:
+        percept.job.cancel()
     _set_deleted(item, timezone.now())
 
 
@@ -59,6 +64,10 @@ def _delete_rows(item: Item) -> list[Path]:
         if users := {*item.decoders.all(), *item.trainings.all()}:
             raise ProtectedError("", users)
         paths = [item.folder]
+    elif isinstance(item, vision.Work):
+        if isinstance(item, vision.Recording) and (encoders := item.encoders.all()):
+            raise ProtectedError("", {*encoders})
+        paths = [item.folder]
     else:
         paths = [item.path, *(pattern.path for pattern in item.patterns.only("file"))]
         item.patterns.all().delete()
@@ -68,12 +77,6 @@ def _delete_rows(item: Item) -> list[Path]:
     return paths
 
 
-def _remove(paths: Iterable[Path]) -> None:
-    for path in paths:
-        with suppress(FileNotFoundError):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
-
-
 def purge(item: Item) -> None:
     """Rows go first, so that an interruption can leave only unused files."""
     try:
@@ -81,6 +84,11 @@ def purge(item: Item) -> None:
             paths = _delete_rows(item)
     except ProtectedError as error:
         model = str(next(iter(error.protected_objects))._meta.verbose_name)
-        user = "an experiment" if model in ("entry", "experiment") else f"a {model}"
+        user = (
+            "an experiment"
+            if model in ("entry", "experiment")
+            else f"{'an' if model == 'encoder' else 'a'} {model}"
+        )
         raise ConflictError(f"{item} stays in the bin, since {user} depends on it.") from error
-    _remove(paths)
+    for path in paths:
+        storage.remove(path)

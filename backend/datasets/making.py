@@ -1,9 +1,7 @@
 """Storing a new dataset, and the job that simulates its pairs."""
 
-import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -15,13 +13,12 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from backend import home
-from backend.errors import NotReadyError
 from backend.jobs import queue, resuming
 from backend.jobs.lease import Lease
-from backend.jobs.models import Status
 from backend.setups import runtime
 from backend.setups.models import Dataset, Origin, Setup, check_name
 from backend.setups.preparation import prepare
+from backend.stored import adopt, incoming
 from backend.targets.readers import NamedFile
 from backend.targets.reading import pictures_in
 from decoder import imports, recipes
@@ -41,14 +38,9 @@ def check_free(setup: Setup, name: str) -> None:
         raise InputError(f"Setup {setup.name} has a dataset named {name} already, or in the bin.")
 
 
-@contextmanager
-def _draft(setup: Setup, name: str) -> Iterator[Path]:
-    """A folder for a new dataset's files. It vanishes unless `_keep` takes it."""
+def _draft(setup: Setup, name: str) -> AbstractContextManager[Path]:
     check_free(setup, name)
-    setup.folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".incoming-", dir=setup.folder) as temporary:
-        (folder := Path(temporary, "dataset")).mkdir()
-        yield folder
+    return incoming()
 
 
 @transaction.atomic
@@ -57,9 +49,7 @@ def _keep(draft: Path, dataset: Dataset) -> Dataset:
     if dataset.recipe:
         dataset.job = queue.submit("dataset", resuming.LANE)
     dataset.save()
-    shutil.rmtree(dataset.folder, ignore_errors=True)  # no row owns it, so a killed run left it
-    dataset.folder.parent.mkdir(exist_ok=True)
-    draft.rename(dataset.folder)
+    adopt(draft, dataset.folder)
     return dataset
 
 
@@ -120,8 +110,7 @@ def import_dataset(
 
 
 def statistics_of(dataset: Dataset) -> dict[str, Any]:
-    if dataset.status != Status.DONE:
-        raise NotReadyError(f"Dataset {dataset.name} is not complete: it is {dataset.status}.")
+    resuming.require_done(dataset)
     return _statistics(dataset)
 
 

@@ -1,6 +1,5 @@
 """Accepting an experiment: a new one, or an earlier one again."""
 
-import secrets
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +12,7 @@ from backend.experiments.access import find_targets
 from backend.experiments.limits import Stored, for_target, unpack
 from backend.experiments.models import Entry, Experiment, Tag
 from backend.jobs import queue
+from backend.requests import fresh_seed
 from backend.setups.preparation import ensure_preparing
 from simulation.engines.registry import find_engine
 from simulation.errors import InputError
@@ -24,10 +24,6 @@ _INHERITED = (
     *("setup", "title", "private", "decoder_kind", "decoder", "origin", "limits"),
     *("engine", "trials", "controls"),
 )
-
-
-def fresh_seed() -> int:
-    return secrets.randbits(31)
 
 
 def _check_size(targets: int, trials: int) -> None:

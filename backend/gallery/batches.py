@@ -13,8 +13,8 @@ from backend.accounts.authentication import member
 from backend.experiments.forms import RunSerializer
 from backend.experiments.models import Batch, Experiment
 from backend.experiments.serializers import ExperimentSerializer, experiments
-from backend.experiments.submission import fresh_seed, submit_experiment
-from backend.requests import validated
+from backend.experiments.submission import submit_experiment
+from backend.requests import fresh_seed, validated
 from simulation.errors import InputError
 
 MAX_EXPERIMENTS = 48

@@ -21,6 +21,10 @@ HANDLERS = {
     "prepare-full": "backend.setups.preparation.prepare_full_job",
     "dataset": "backend.datasets.making.generate_job",
     "train": "backend.decoders.training.train_job",
+    "record": "backend.vision.recordings.record_job",
+    "encoder": "backend.vision.encoders.train_job",
+    "pathway": "backend.vision.pathways.fit_job",
+    "see": "backend.vision.percepts.see_job",
     "doctor": "backend.mozaik.checkup.checkup_job",
     "verify": "backend.experiments.verification.verify_job",
 }

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from backend.commands import Progress
+from backend.errors import NotReadyError
 from backend.jobs import queue
 from backend.jobs.lease import Lease
 from backend.jobs.models import Job, Resumable, Row, Status
@@ -22,6 +23,21 @@ def resume(row: Resumable) -> None:
     if row.job and row.status in (Status.CANCELLED, Status.FAILED):
         row.job = queue.submit(row.job.kind, row.job.lane)
         row.save(update_fields=["job"])
+
+
+def await_done(row: Resumable) -> None:
+    """For a job that needs another's result. It is queued again, or fails if that will not come."""
+    called = f"{row._meta.verbose_name} {row}"
+    if not row.state.finished:
+        raise NotReadyError(f"Waiting for {called}.")
+    if row.status != Status.DONE:
+        raise InputError(f"It needs {called}, whose work has stopped. Resume that first.")
+
+
+def require_done(row: Resumable) -> None:
+    if row.status != Status.DONE:
+        called = f"{row._meta.verbose_name} {row}"
+        raise NotReadyError(f"The {called} is not complete: it is {row.status}.")
 
 
 class _ShownLease(Lease):

@@ -28,7 +28,7 @@ class Upload:
     spec: SetupSpec
     choices: Choices
     positions: NamedFile | None = None
-    #: A `map`, a `picture` for the LEDs, or a picture that is `seen`.
+    #: A `map`, a `picture` for the LEDs, or a picture whose activity is `seen` or `predicted`.
     kind: str = "map"
 
     @property
@@ -96,7 +96,7 @@ def _read(upload: Upload, reading: Reading) -> Outcome:
         values = rescaled(spike_map(variable, _positions(upload.positions), spec, reading), reading)
     else:
         values = pick_map(as_stack(variable, reading), reading)
-        if upload.kind == "seen":
+        if upload.kind in ("seen", "predicted"):
             return Outcome(reading, _in_view(as_picture(values, variable), spec, reading))
         if upload.is_picture:
             pattern = _placed(as_picture(values, variable), spec.leds, reading)

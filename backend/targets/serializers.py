@@ -92,9 +92,9 @@ class FileSerializer(ChoicesSerializer):
     positions = serializers.FileField(required=False, help_text="For spikes: id, x_um and y_um.")
     setup = serializers.CharField(default=DEFAULT_SETUP)
     kind = serializers.ChoiceField(
-        ["map", "picture", "seen"],
+        ["map", "picture", "seen", "predicted"],
         default="map",
-        help_text="Activity, a picture for the LEDs, or one for the eye.",
+        help_text="Activity, or a picture: for the LEDs, for the eye, or for the setup's pathway.",
     )
 
 

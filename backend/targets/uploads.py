@@ -1,15 +1,15 @@
 """Storing what was read from a file as a target."""
 
-import secrets
-
 from django.contrib.auth.models import User
 
+from backend.requests import fresh_seed
 from backend.setups import runtime
 from backend.setups.models import Setup
 from backend.setups.preparation import ensure_preparing
 from backend.targets.choices import QuestionError
 from backend.targets.models import Target
 from backend.targets.reading import Upload, read_upload
+from backend.vision.pathways import find_pathway, predict
 
 
 def store_upload(
@@ -22,16 +22,19 @@ def store_upload(
     trials: int | None,
     private: bool,
 ) -> Target:
-    """A picture is shown to the LEDs or the eye, and the map that it evokes is kept."""
+    """A picture is shown to the LEDs, the eye or the pathway, and its map is kept."""
     outcome = read_upload(upload)
     if outcome.values is None:
         raise QuestionError(outcome.problem, outcome.options)
     rates_hz, pattern, notes = outcome.values, None, outcome.reading.notes
-    if upload.is_picture:
+    if upload.kind == "predicted":
+        rates_hz, note = predict(find_pathway(setup), outcome.values)
+        notes.append(note)
+    elif upload.is_picture:
         from simulation.samples import SEEN_TRIALS, evoke, see
 
         ensure_preparing(setup)
-        shown, seed = outcome.values, secrets.randbits(31) if seed is None else seed
+        shown, seed = outcome.values, fresh_seed() if seed is None else seed
         if upload.kind == "seen":
             eye, trials = runtime.eye(setup), trials or SEEN_TRIALS
             rates_hz = see(eye, eye.picture(shown), trials, seed=seed)

@@ -15,6 +15,12 @@ from optoscribe_client.experiment import Experiment
 _AT_ONCE = 100
 
 
+def _as_file(given: ArrayLike | Path) -> tuple[str, bytes]:
+    if isinstance(given, str | Path):
+        return Path(given).name, Path(given).read_bytes()
+    return "Array.npy", npy(given)
+
+
 class Client:
     """`url` and `token` default to $OPTOSCRIBE_URL and $OPTOSCRIBE_TOKEN.
 
@@ -45,10 +51,7 @@ class Client:
     ) -> int:
         """Store an array, or the file at a path, as a target. Return its id."""
         files = {"positions": ("positions", Path(positions).read_bytes())} if positions else {}
-        if isinstance(target, str | Path):
-            files["file"] = Path(target).name, Path(target).read_bytes()
-        else:
-            files["file"] = "Array.npy", npy(target)
+        files["file"] = _as_file(target)
         return int(
             self.api.post("targets/", data={"setup": self.setup, **choices}, files=files)["id"]
         )
@@ -80,6 +83,16 @@ class Client:
             for index, each in enumerate(stack)
         ]
         return self.submit(ids, decoder, **fields).wait(progress=progress)
+
+    def perceive(self, picture: ArrayLike | Path, **fields: Any) -> dict[str, Any]:
+        """Take a picture through the whole chain. Its maps and pictures come as arrays."""
+        request = {"data": {"setup": self.setup, **fields}, "files": {"file": _as_file(picture)}}
+        state = self.api.post("percepts/", **request)
+        while state["status"] in ("queued", "running"):
+            state = self.api.get(f"percepts/{state['id']}/", wait=True)
+        if state["status"] != "done":
+            raise OptoscribeError(state["error"] or "It was cancelled.")
+        return {k: np.array(v, np.float32) if isinstance(v, list) else v for k, v in state.items()}
 
     def experiment(self, pk: int) -> Experiment:
         return Experiment(self.api, self.api.get(f"experiments/{pk}/"))

@@ -13,7 +13,7 @@ async function request(path, options) {
     throw new Error("The server cannot be reached.");
   });
   if (response.status === 401) location.assign(`/accounts/login/?next=${location.pathname}`);
-  if (response.status === 413) throw new Error("The file is over the upload limit: 1 GB for a target, and 16 GB for a dataset, a decoder or a bundle.");
+  if (response.status === 413) throw new Error("The file is over the upload limit: 1 GB for a target, and 16 GB for a dataset, a recording, a decoder or a bundle.");
   if (response.status >= 500) throw new Error("Something went wrong. The server's log has the details.");
   if (response.status === 204) return undefined;
   const body = await response.json();

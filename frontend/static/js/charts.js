@@ -13,3 +13,13 @@ export function chart(holder, traces, xaxis, yaxis, uirevision = 1) {
   const frame = { margin: { l: 60, r: 10, t: 24, b: 40 }, legend: { orientation: "h", y: 1.12 }, bargap: 0.1, uirevision };
   Plotly.react(holder, traces, { ...layout, ...frame, colorway, xaxis: titled(xaxis), yaxis: titled(yaxis) }, CONFIG);
 }
+
+/** A training's losses so far. */
+export function showCurves(holder, { curve, settings }) {
+  const trace = (key, name, mode) => {
+    const points = curve.filter((point) => key in point);
+    return { name, mode, showlegend: true, x: points.map((point) => point.epoch), y: points.map((point) => point[key]) };
+  };
+  const traces = [trace("loss", "Training", "lines"), trace("validation_loss", "Validation", "lines+markers")];
+  chart(holder, traces, { title: "Epoch", range: [0, 1.02 * settings.epochs] }, { title: "Loss" });
+}

@@ -1,9 +1,8 @@
 // One dataset: its progress, examples, histograms and statistics.
 
-import { API, get, remove } from "./api.js";
+import { API, get } from "./api.js";
 import { chart } from "./charts.js";
 import { byId, element } from "./dom.js";
-import { complain } from "./heading.js";
 import { watchWork } from "./resumable.js";
 
 const start = JSON.parse(byId("start").textContent);
@@ -30,8 +29,6 @@ function showStatistics({ splits, histograms, picture_side: leds, map_side: bins
   chart(byId("drives"), bars(histograms.patterns), { title: "Drive" }, { title: "LEDs" });
   chart(byId("rates"), bars(histograms.rates_hz), { title: "Rate, Hz" }, { title: "Bins", type: "log", dtick: 1 });
 }
-
-byId("delete")?.addEventListener("click", () => remove(path).then(() => location.assign(byId("delete").dataset.then), complain));
 
 watchWork(path, start.may_control, async (state) => {
   showExamples(Math.floor(state.progress * state.pairs));

@@ -2,9 +2,8 @@
 
 import { byId, element } from "./dom.js";
 import { Marker } from "./marker.js";
-import { CONFIG, theme } from "./theme.js";
+import { CONFIG, ramp, theme } from "./theme.js";
 
-const ramp = (colours) => colours.map((colour, index) => [index / (colours.length - 1), colour]);
 const RATES = ramp(JSON.parse(byId("start").textContent).rate_colours);
 const DIVERGING = ramp(["#17478f", "#5c9bd1", "#f5f5f3", "#e8825c", "#9c1127"]);
 

@@ -5,7 +5,8 @@ import { element, sleep, timeLeft } from "./dom.js";
 import { complain } from "./heading.js";
 import { action, keyed, showRows } from "./listing.js";
 
-const KINDS = { verify: "Verification", dataset: "Dataset", train: "Training", prepare: "Preparation", "prepare-full": "Full preparation", doctor: "Check-up" };
+const KINDS = { verify: "Verification", dataset: "Dataset", train: "Training", prepare: "Preparation", "prepare-full": "Full preparation", doctor: "Check-up",
+  record: "Recording", encoder: "Encoder", pathway: "Pathway", see: "Natural vision" };
 let shown, isPressed;
 
 function row(job) {

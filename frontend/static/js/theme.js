@@ -2,6 +2,8 @@
 
 export const CONFIG = { displayModeBar: false, responsive: true, doubleClick: "autosize", showTips: false };
 
+export const ramp = (colours) => colours.map((colour, index) => [index / (colours.length - 1), colour]);
+
 export function theme() {
   const style = getComputedStyle(document.body);
   const [line, color] = ["--line", "--muted"].map((name) => style.getPropertyValue(name));

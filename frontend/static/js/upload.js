@@ -98,7 +98,7 @@ export class UploadDialog {
     const edge = (bins - (leds * pitchUm) / binUm) / 2;
     const outline = { boxes: [[edge, edge, bins - edge - 1, bins - edge - 1]], boxColour: "#4cc9ff" };
     if (map) this.map.show(map.rates_hz, binUm, rateScale(roundTop([topRate(map.rates_hz)])), "under the array's outline", outline);
-    else if (pattern && this.#form.elements.kind.value === "seen") this.map.show(pattern, VIEW_PIXEL_UM, { ...LIGHT, unit: "brightness" }, "the part over the map");
+    else if (pattern && this.#form.elements.kind.value !== "picture") this.map.show(pattern, VIEW_PIXEL_UM, { ...LIGHT, unit: "brightness" }, "the part over the map");
     else if (pattern) this.map.show(pattern, pitchUm, LIGHT, "on the LEDs");
     else this.map.clear(problem ? "It cannot be read yet." : WAITING);
   }

@@ -1,0 +1,1 @@
+"""Recordings, encoders, and the chain from a picture to a percept."""

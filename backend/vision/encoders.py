@@ -1,0 +1,140 @@
+"""Accepting an encoder's training, and the job that does it."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings as site
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from backend import home
+from backend.decoders.submission import changed
+from backend.jobs import queue, resuming
+from backend.jobs.lease import Lease
+from backend.keeping import KEPT
+from backend.setups.models import Setup
+from backend.vision.models import Encoder, Recording
+from encoder import sessions
+from encoder.presets import PRESETS, Architecture
+from learning.settings import Settings
+from simulation.errors import InputError
+from simulation.memory import require_memory
+
+if TYPE_CHECKING:
+    from encoder.fits import Fit
+
+MOST_EYE_ROUNDS = 10
+
+
+def scale_of(recording: Recording) -> tuple[float, float, bool]:
+    """A frame's length in ms, a pixel's side in degrees, and whether it shows bars."""
+    if recording.session:
+        return sessions.FRAME_MS, sessions.PIXEL_DEG, False
+    layout: Any = recording.layout
+    return (
+        round(layout["frame_ms"], 1),
+        round(layout["pixel_deg"], 4),
+        layout["frame_shape"][0] == 1,
+    )
+
+
+def _recordings(setup: Setup, names: Sequence[str]) -> list[Recording]:
+    stored = list(setup.recordings.filter(KEPT).order_by("pk"))
+    known = {str(each.pk): each for each in stored} | {each.name: each for each in stored}
+    if missing := [name for name in names if name not in known]:
+        choices = ", ".join(each.name for each in stored) or "none yet"
+        raise InputError(f"Setup {setup.name} has no recording {missing[0]!r}. It has: {choices}.")
+    first, *others = chosen = [known[name] for name in names]
+    if unlike := [other for other in others if scale_of(other) != scale_of(first)]:
+        raise InputError(
+            f"{first} and {unlike[0]} cannot share a core: they differ in the length of a frame, "
+            "the size of a pixel, or in that one shows bars."
+        )
+    return chosen
+
+
+@transaction.atomic
+def create_encoder(
+    setup: Setup,
+    name: str,
+    owner: User | None,
+    *,
+    recordings: Sequence[str],
+    preset: str = "laptop",
+    settings: dict[str, Any] | None = None,
+    rectify_oriented: bool = True,
+    eye_rounds: int = 0,
+    baselines: bool = True,
+    device: str = "auto",
+) -> Encoder:
+    """Queue it, to wait for its recordings if need be. `settings` are changes to the preset's."""
+    Encoder.check_free(setup, name)
+    used, chosen = _recordings(setup, recordings), PRESETS[preset]
+    if not 0 <= eye_rounds <= MOST_EYE_ROUNDS:
+        raise InputError(f"The eye is tracked for 0 to {MOST_EYE_ROUNDS} rounds.")
+    encoder = Encoder.objects.create(
+        setup=setup,
+        name=name,
+        owner=owner,
+        preset=preset,
+        architecture=asdict(replace(chosen.architecture, rectify_oriented=rectify_oriented)),
+        settings=asdict(changed(chosen.settings, "an encoder", settings or {})),
+        eye_rounds=eye_rounds,
+        baselines=baselines,
+        device=device,
+        job=queue.submit("encoder", resuming.LANE),
+    )
+    encoder.recordings.set(used)
+    return encoder
+
+
+def _train(encoder: Encoder, lease: Lease) -> None:
+    from encoder.fitting import Course
+    from learning.training import Curve, choose_device, free_bytes
+
+    def report(stage: str, done: float, curve: Curve) -> None:
+        if len(curve) > len(encoder.curve):
+            encoder.curve = list(curve)
+            encoder.save(update_fields=["curve"])
+        lease.report(stage, done)
+
+    course = Course(
+        [recording.folder for recording in encoder.used],
+        Architecture(**encoder.architecture),
+        Settings(**encoder.settings),
+        encoder.folder / "checkpoints",
+        report,
+        choose_device(encoder.device),
+        encoder.eye_rounds,
+        encoder.baselines,
+    )
+    require_memory(course.needed_bytes(), "Training it", free_bytes(course.device))
+    course.fit().save(encoder.path)
+
+
+def train_job(lease: Lease) -> None:
+    encoder = Encoder.objects.get(job=lease.job_id)
+    for recording in encoder.used:
+        resuming.await_done(recording)
+    with home.lock(site.HOME, f"encoder-{encoder.pk}"):
+        if not encoder.path.exists():
+            _train(encoder, lease)
+        shutil.rmtree(encoder.folder / "checkpoints", ignore_errors=True)
+    encoder.gains = _opened(encoder.path).mean_gains()
+    encoder.save(update_fields=["gains"])
+
+
+@lru_cache(maxsize=4)
+def _opened(path: Path) -> "Fit":
+    from encoder.fits import Fit
+
+    return Fit.open(path)
+
+
+def fit_of(encoder: Encoder) -> "Fit":
+    resuming.require_done(encoder)
+    return _opened(encoder.path)

@@ -1,0 +1,33 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from backend.commands import StoreCommand
+from backend.setups.models import DEFAULT_SETUP, Setup
+from backend.vision.management.base import given
+from backend.vision.recordings import import_recording
+from encoder.imports import Description
+
+_GIVEN = ("frames", "counts", "electrodes", "frame_ms", "trial_frames", "pixel_deg", "primate")
+
+
+class Command(StoreCommand):
+    help = "Store stimulus frames and spike counts as a recording."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name")
+        parser.add_argument("frames", type=Path, help=".npy: (frame, row, column), or (frame, bar)")
+        parser.add_argument("counts", type=Path, help=".npy: (frame, cell), with NaN or -1 in gaps")
+        parser.add_argument("--electrodes", type=Path, help=".npy: a number for each cell")
+        parser.add_argument("--setup", default=DEFAULT_SETUP, help="where it is filed")
+        parser.add_argument("--frame-ms", type=float, help=f"default: {Description.frame_ms:.4g}")
+        parser.add_argument("--trial-frames", type=int, help=f"default: {Description.trial_frames}")
+        parser.add_argument("--pixel-deg", type=float, help="default: unknown")
+        parser.add_argument("--primate", action="store_true", help="label M and P filters")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        setup = Setup.named(options["setup"])
+        recording = import_recording(setup, options["name"], None, **given(options, *_GIVEN))
+        said = f"Recording {recording} (id {recording.pk}) is stored."
+        self.stdout.write(" ".join([said, *recording.notes]))

@@ -1,0 +1,93 @@
+from dataclasses import asdict
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from backend.accounts.authentication import may_control, member
+from backend.decoders.submission import DEVICES
+from backend.experiments.models import Experiment
+from backend.jobs.models import Status
+from backend.keeping import KEPT
+from backend.pages import chosen_setup, setup_names, start_of
+from backend.setups.models import PREPARED_KINDS, Decoder, Setup
+from backend.targets.readers import PICTURE_ENDINGS
+from backend.targets.serializers import MAX_SEEN_TRIALS
+from backend.vision.api.percepts import DEFAULT_TRIALS
+from backend.vision.encoders import MOST_EYE_ROUNDS
+from backend.vision.models import Encoder, Pathway, Percept, Recording, Work
+from backend.vision.pathways import STANDARD, ready_pathways
+from encoder.imports import Description
+from encoder.presets import PARTS, PRESETS, SCENES
+from encoder.sessions import Session
+from simulation.maps import COLUMN_SIGMA_UM
+
+_RECENT = 12
+
+
+def percepts(request: HttpRequest, pk: int | None = None) -> HttpResponse:
+    seen = Percept.objects.filter(experiment__in=Experiment.seen_by(member(request)))
+    shown = None if pk is None else get_object_or_404(seen, pk=pk)
+    setup = shown.pathway.setup.name if shown else chosen_setup(request.GET.get("setup"))
+    decoders = Decoder.objects.filter(KEPT, setup__name=setup).values_list("name", flat=True)
+    recent = seen.filter(pathway__setup__name=setup).select_related("experiment", "owner")
+    context = {
+        "setup": setup,
+        "setups": setup_names(),
+        "percept": shown,
+        "pathways": ready_pathways(setup),
+        "standard": Pathway.objects.filter(KEPT, setup__name=setup, name=STANDARD).first(),
+        "decoders": dict.fromkeys([*reversed(PREPARED_KINDS), *decoders]),
+        "recent": recent.defer("experiment__scores").order_by("-pk")[:_RECENT],
+        "endings": ",".join(PICTURE_ENDINGS),
+        "trials": {"default": DEFAULT_TRIALS, "most": MAX_SEEN_TRIALS},
+        "sigma_um": COLUMN_SIGMA_UM,
+        "start": start_of(
+            request,
+            percept=pk,
+            may_control=bool(shown and may_control(request, shown.owner)),
+            settings=asdict(Setup.named(setup).spec) if shown else None,
+        ),
+    }
+    return render(request, "percept.html", context)
+
+
+def encoders(request: HttpRequest) -> HttpResponse:
+    setup = chosen_setup(request.GET.get("setup"))
+    listed: dict[str, Any] = {"recordings": Recording, "encoders": Encoder, "pathways": Pathway}
+    context = {
+        **{
+            name: model.objects.filter(KEPT, setup__name=setup)
+            .select_related("job")
+            .order_by("-pk")
+            for name, model in listed.items()
+        },
+        **{"setup": setup, "setups": setup_names(), "presets": PRESETS, "devices": DEVICES},
+        **{"session": Session(), "description": Description(), "scenes": SCENES},
+        "most_eye_rounds": MOST_EYE_ROUNDS,
+    }
+    return render(request, "encoders.html", context)
+
+
+def _work(request: HttpRequest, row: Work, **more: Any) -> HttpResponse:
+    kind = row._meta.model_name
+    start = start_of(
+        request,
+        path=f"{kind}s/{row.pk}/",
+        may_control=may_control(request, row.owner),
+        done=row.status == Status.DONE,
+    )
+    context = {"work": row, "setup": row.setup.name, "start": start, **more}
+    return render(request, f"{kind}.html", context)
+
+
+def recording(request: HttpRequest, pk: int) -> HttpResponse:
+    return _work(request, get_object_or_404(Recording, KEPT, pk=pk))
+
+
+def encoder(request: HttpRequest, pk: int) -> HttpResponse:
+    return _work(request, get_object_or_404(Encoder, KEPT, pk=pk), parts=PARTS)
+
+
+def pathway(request: HttpRequest, pk: int) -> HttpResponse:
+    return _work(request, get_object_or_404(Pathway, KEPT, pk=pk))

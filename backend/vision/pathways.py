@@ -1,0 +1,138 @@
+"""A setup's pathways: making them, finding one, and predicting with it."""
+
+import shutil
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from backend import home
+from backend.errors import NotReadyError
+from backend.jobs import queue, resuming
+from backend.jobs.lease import Lease
+from backend.jobs.models import Status
+from backend.keeping import KEPT
+from backend.setups import runtime
+from backend.setups.models import Setup
+from backend.setups.preparation import prepare
+from backend.vision.encoders import create_encoder, fit_of
+from backend.vision.models import Encoder, Pathway
+from backend.vision.recordings import create_recording, require_eye
+from encoder import scenes as scenery
+from encoder.presets import SCENES
+from encoder.sessions import on_screen
+from simulation.errors import InputError
+
+if TYPE_CHECKING:
+    from encoder import pathways
+    from simulation import setups
+
+#: The name of the recording, the encoder and the pathway that are made when none is named.
+STANDARD = "standard"
+FEWEST_SCENES, MOST_SCENES = 32, 100_000
+_SEEING_SHARE = 0.8
+
+
+def _encoder(setup: Setup, name: str | None, owner: User | None) -> Encoder:
+    if encoder := setup.encoders.filter(KEPT, name=name or STANDARD).first():
+        return encoder
+    if name:
+        raise InputError(f"Setup {setup.name} has no encoder named {name!r}.")
+    if not setup.recordings.filter(KEPT, name=STANDARD).exists():
+        create_recording(setup, STANDARD, owner)
+    return create_encoder(setup, STANDARD, owner, recordings=[STANDARD])
+
+
+@transaction.atomic
+def create_pathway(
+    setup: Setup, name: str, owner: User | None, encoder: str | None = None, scenes: int = SCENES
+) -> Pathway:
+    """Queue it. With no encoder named, it uses the standard one, and queues that if need be."""
+    require_eye(setup)
+    Pathway.check_free(setup, name)
+    if not FEWEST_SCENES <= scenes <= MOST_SCENES:
+        raise InputError(f"A pathway learns from {FEWEST_SCENES} to {MOST_SCENES:,} scenes.")
+    chosen = _encoder(setup, encoder, owner)
+    if foreign := [recording for recording in chosen.used if not recording.session]:
+        raise InputError(
+            f"A pathway needs an encoder of this setup's own cells, and {foreign[0]} was uploaded."
+        )
+    job = queue.submit("pathway", resuming.LANE)
+    return Pathway.objects.create(
+        setup=setup, name=name, owner=owner, encoder=chosen, scenes=scenes, job=job
+    )
+
+
+def _fit(pathway: Pathway, seen: Path, lease: Lease) -> None:
+    from encoder import pathways
+    from learning.training import choose_device
+
+    pathways.Pathway.fit(
+        fit_of(pathway.encoder).encoder.core,
+        runtime.model(pathway.setup),
+        seen,
+        pathway.folder / "checkpoints",
+        lambda stage, done: lease.report(stage, _SEEING_SHARE + (1 - _SEEING_SHARE) * done),
+        choose_device(pathway.encoder.device),
+    ).save(pathway.path)
+
+
+def fit_job(lease: Lease) -> None:
+    pathway = Pathway.objects.get(job=lease.job_id)
+    setup, seen = pathway.setup, pathway.setup.folder / f"scenes-{pathway.scenes}"
+    resuming.await_done(pathway.encoder)
+    prepare(setup, lambda stage, _: lease.report(stage, 0), until="cortex")
+    with home.lock(settings.HOME, f"scenes-{setup.pk}"):
+        scenery.view(
+            seen,
+            pathway.scenes,
+            runtime.eye(setup),
+            lambda done: lease.report("Showing scenes", _SEEING_SHARE * done),
+        )
+    with home.lock(settings.HOME, f"pathway-{pathway.pk}"):
+        if not pathway.path.exists():
+            _fit(pathway, seen, lease)
+        shutil.rmtree(pathway.folder / "checkpoints", ignore_errors=True)
+    pathway.scores = opened(pathway).scores(seen)
+    pathway.save(update_fields=["scores"])
+
+
+@lru_cache(maxsize=4)
+def _opened(path: Path, model: "setups.Setup") -> "pathways.Pathway":
+    from encoder import pathways
+
+    return pathways.Pathway.open(path, model)
+
+
+def opened(pathway: Pathway) -> "pathways.Pathway":
+    return _opened(pathway.path, runtime.model(pathway.setup))
+
+
+def ready_pathways(setup: str) -> list[Pathway]:
+    """The default comes first: the standard one, or else the oldest."""
+    ready = Pathway.objects.filter(KEPT, setup__name=setup, job__status=Status.DONE)
+    return sorted(ready.select_related("setup"), key=lambda each: (each.name != STANDARD, each.pk))
+
+
+def find_pathway(setup: Setup, name: str | None = None) -> Pathway:
+    if name:
+        if (pathway := setup.pathways.filter(KEPT, name=name).first()) is None:
+            raise InputError(f"Setup {setup.name} has no pathway named {name!r}.")
+        resuming.require_done(pathway)
+        return pathway
+    if ready := ready_pathways(setup.name):
+        return ready[0]
+    raise NotReadyError(
+        f"Setup {setup.name} has no pathway from pictures to maps yet. Make one on the Percept "
+        "page, or with the `pathway` command."
+    )
+
+
+def predict(pathway: Pathway, picture: np.ndarray) -> tuple[np.ndarray, str]:
+    """The map of seeing a picture, and a note that says where it came from."""
+    (rates_hz,) = opened(pathway).predictor.rates_hz(on_screen(picture, pathway.setup.spec)[None])
+    return rates_hz, f"It is the map of seeing the picture, as pathway {pathway} predicts it."

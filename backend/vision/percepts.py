@@ -1,0 +1,109 @@
+"""The whole chain for one picture, beside what the eye would make of it."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from backend.experiments.arrays import entry_at, trial_maps_hz
+from backend.experiments.submission import submit_experiment
+from backend.jobs import queue
+from backend.jobs.lease import Lease
+from backend.jobs.models import Job, Status
+from backend.setups import runtime
+from backend.stored import new_file
+from backend.targets.choices import Choices, QuestionError
+from backend.targets.models import Target
+from backend.targets.readers import NamedFile
+from backend.targets.reading import Upload, read_upload
+from backend.vision.models import Pathway, Percept
+from backend.vision.pathways import opened, predict
+from encoder.sessions import on_screen
+from simulation import storage
+from simulation.engines.registry import DEFAULT_ENGINE
+
+_WORST_FIRST = (Status.FAILED, Status.CANCELLED, Status.RUNNING, Status.QUEUED, Status.DONE)
+
+
+def create_percept(
+    pathway: Pathway, file: NamedFile, owner: User, *, private: bool, title: str = "", **fields: Any
+) -> Percept:
+    """`fields` are the experiment's: its decoder, trials and seed."""
+    setup = pathway.setup
+    outcome = read_upload(Upload(file, setup.spec, Choices(), kind="predicted"))
+    if (picture := outcome.values) is None:
+        raise QuestionError(outcome.problem)
+    setup.find_decoder(fields["decoder"])
+    rates_hz, note = predict(pathway, picture)
+    with transaction.atomic():
+        target = Target.store(
+            setup,
+            title or Path(file.name).stem[:200],
+            rates_hz,
+            owner=owner,
+            notes=[*outcome.reading.notes, note],
+            source=file.name[:200],
+            private=private,
+        )
+        experiment = submit_experiment(
+            owner, targets=[target.pk], engine=DEFAULT_ENGINE, controls=False, **fields
+        )
+        with new_file(f"experiments/{experiment.pk}", picture=picture) as stored:
+            job = queue.submit("see", "verification")
+            return Percept.objects.create(
+                experiment=experiment, pathway=pathway, owner=owner, file=stored, job=job
+            )
+
+
+def see_job(lease: Lease) -> None:
+    percept = Percept.objects.get(job=lease.job_id)
+    experiment, picture = percept.experiment, percept.array("picture")
+    (seen_hz,) = runtime.eye(experiment.setup).rates_hz(
+        picture,
+        experiment.trials,
+        seed=experiment.seed,
+        stream="verification",
+        progress=lambda done: lease.report("Showing it to the eye", done),
+    )
+    storage.save_arrays(percept.path, {"picture": picture, "seen_hz": seen_hz.mean(0)})
+
+
+def state_of(percept: Percept) -> Job:
+    """Of its two jobs as one."""
+    jobs = percept.experiment.job, percept.state
+    leading = min(jobs, key=lambda job: _WORST_FIRST.index(Status(job.status)))
+    said = {name: getattr(leading, name) for name in ("status", "stage", "error")}
+    return Job(progress=sum(job.progress for job in jobs) / len(jobs), **said)
+
+
+def chain(percept: Percept) -> dict[str, Any]:
+    """Its arrays so far, and how like the picture each percept is."""
+    from encoder.likeness import correlations
+    from encoder.reader import covered
+
+    entry, stored, reader = (
+        entry_at(percept.experiment, 0),
+        percept.load(),
+        opened(percept.pathway).reader,
+    )
+    picture, trials = (
+        covered(on_screen(stored["picture"], reader.spec), reader.spec),
+        trial_maps_hz(entry),
+    )
+    links: dict[str, Any] = {
+        "picture": picture,
+        "predicted_hz": entry.target.array("rates_hz"),
+        "pattern": entry.pattern and entry.pattern.array("pattern"),
+        "evoked_hz": np.mean(trials, 0) if trials else None,
+        "seen_hz": stored.get("seen_hz"),
+    }
+    for name, source in {"percept": "evoked_hz", "natural_percept": "seen_hz"}.items():
+        links[name] = links[f"{name}_likeness"] = None
+        if links[source] is not None:
+            read = reader.read(links[source][None])
+            alike = correlations(read, picture[None])
+            links[name] = read[0]
+            links[f"{name}_likeness"] = {measure: own.item() for measure, own in alike.items()}
+    return links

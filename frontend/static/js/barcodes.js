@@ -1,0 +1,61 @@
+// An encoder's similarity matrix, and the portrait of one cell.
+
+import { get } from "./api.js";
+import { chart } from "./charts.js";
+import { byId, element, showFacts } from "./dom.js";
+import { complain } from "./heading.js";
+import { ramp } from "./theme.js";
+import { extent, tile } from "./tile.js";
+
+const colorscale = ramp(JSON.parse(byId("start").textContent).rate_colours);
+const degrees = (angle) => angle !== null && `${angle.toFixed(0)}°`;
+
+function showPortrait(portrait, frameMs, choose) {
+  const { cell, recording, electrode, population, gains, barcode, field, neighbours } = portrait;
+  const [found, truth] = [degrees(portrait.orientation_deg), degrees(portrait.true_orientation_deg)];
+  byId("cell-title").textContent = `Cell ${cell}`;
+  showFacts(byId("portrait").querySelector("dl"), {
+    From: [recording, electrode !== null && `electrode ${electrode}`, population].filter(Boolean).join(", "),
+    Orientation: found && `${found} by its barcode${truth ? `, and ${truth} in the cortex's map` : ""}`,
+    "Nats per spike": gains.encoder !== null && Object.entries(gains).map(([model, gain]) => `${model} ${gain.toFixed(3)}`).join(", "),
+  });
+  byId("barcode").replaceChildren(tile(barcode, "Its barcode"));
+  const top = extent(field);
+  byId("field").replaceChildren(...field.map((frame, lag) => {
+    const before = `${(lag * frameMs).toFixed(0)} ms`;
+    return element("div", { className: "muted small" }, tile(frame, `${before} before`, top), before);
+  }));
+  byId("neighbours").replaceChildren(...neighbours.map((other) => {
+    const beside = other.recording === recording && electrode !== null && other.electrode === electrode;
+    const about = `${other.cell}: ${other.cosine.toFixed(2)} at ${degrees(other.turn_deg)}${beside ? ", same electrode" : ""}`;
+    return element("button", { type: "button", onclick: () => choose(other.cell) }, tile(other.barcode, "Its barcode"), about);
+  }));
+}
+
+export async function showCells(path, { cells, frame_ms: frameMs }) {
+  const [input, part, matrix] = ["cell", "part", "similarity"].map(byId);
+  let turn = 0, order;
+
+  async function choose(cell) {
+    input.value = cell;
+    const own = ++turn;
+    const portrait = await get(`${path}cells/${cell}/?part=${part.value}`).catch(complain);
+    if (portrait && own === turn) showPortrait(portrait, frameMs, choose);
+  }
+
+  async function compare() {
+    const { cells: shown, cosine } = await get(`${path}similarity/?part=${part.value}`);
+    const names = (order = shown).map(String);
+    const axis = { title: "Cell", type: "category", showticklabels: false, ticks: "" };
+    const trace = { type: "heatmap", z: cosine, x: names, y: names, zmin: 0, zmax: 1, colorscale, colorbar: { thickness: 8, outlinewidth: 0 },
+      hovertemplate: "Cells %{y} and %{x}: <b>%{z:.2f}</b><extra></extra>" };
+    chart(matrix, [trace], axis, { ...axis, autorange: "reversed" });
+  }
+
+  input.max = cells.length - 1;
+  input.onchange = () => input.value !== "" && input.reportValidity() && choose(input.valueAsNumber);
+  part.onchange = () => Promise.all([compare(), input.onchange()]).catch(complain);
+  const best = cells.reduce((top, each) => (each.gains.encoder > top.gains.encoder ? each : top));
+  await Promise.all([compare(), choose(best.cell)]);
+  matrix.on("plotly_click", ({ points }) => choose(order[points[0].pointIndex[0]]));
+}
