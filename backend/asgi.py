@@ -1,21 +1,24 @@
 """What uvicorn serves: static files, sockets, and Django for the rest."""
 
+import multiprocessing.util
+import tempfile
 from importlib.resources import files
 from typing import Any
 
-from channels.auth import AuthMiddlewareStack
 from channels.db import database_sync_to_async
 from channels.routing import URLRouter
 from django.conf import settings
 from django.core.asgi import get_asgi_application
 from django.urls import path
+from starlette.datastructures import Headers
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Router
 from starlette.staticfiles import StaticFiles
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from backend import disk
 from backend.accounts.authentication import user_of
 from backend.experiments.stream import ExperimentConsumer
 
@@ -28,6 +31,13 @@ class _FreshFiles(StaticFiles):
         response.headers["Cache-Control"] = "no-cache"
         return response
 
+
+# Uploads wait on the home's disk, since the usual folder may be small, or held in memory. The
+# readers' socket stays in the usual one, where its path is short enough.
+multiprocessing.util.get_temp_dir()
+tempfile.tempdir = str(settings.INCOMING)
+#: On the disk at once: the request, its files, and what is stored of them.
+_COPIES = 3
 
 # Django and Starlette describe the same ASGI interface with different types.
 _django: Any = get_asgi_application()
@@ -47,15 +57,13 @@ _LARGE_UPLOADS = {
 
 async def _limited_site(scope: Scope, receive: Receive, send: Send) -> None:
     """Django stores a whole body before it asks who sent it, so large ones are vetted here."""
-    chosen = _site
-
-    async def vet(with_user: dict[str, Any], *_: Any) -> None:
-        nonlocal chosen
-        if await database_sync_to_async(user_of)(with_user):
-            chosen = _LARGE_UPLOADS[scope["path"]]
-
-    if scope.get("method") == "POST" and scope["path"] in _LARGE_UPLOADS:
-        await AuthMiddlewareStack(vet)(scope, receive, send)
+    chosen: ASGIApp = _site
+    is_large = scope.get("method") == "POST" and scope["path"] in _LARGE_UPLOADS
+    if is_large and await database_sync_to_async(user_of)(scope):
+        chosen = limited = _LARGE_UPLOADS[scope["path"]]
+        size = int(Headers(scope=scope).get("content-length", 0))
+        if size <= limited.max_body_size and not disk.has_room(_COPIES * size):
+            chosen = JSONResponse({"detail": disk.FULL}, 507)
     await chosen(scope, receive, send)
 
 
@@ -70,13 +78,8 @@ _http = Router(
     redirect_slashes=False,
     default=_limited_site,
 )
-_sockets = AuthMiddlewareStack(
-    URLRouter(
-        [
-            path("ws/experiments/<int:pk>/", ExperimentConsumer.as_asgi()),
-            path("<path:_>", _refuse),
-        ]
-    )
+_sockets = URLRouter(
+    [path("ws/experiments/<int:pk>/", ExperimentConsumer.as_asgi()), path("<path:_>", _refuse)]
 )
 
 

@@ -2,9 +2,13 @@
 
 import os
 import sys
+from importlib import import_module
 
 _COMMANDS = {
     "serve": "Run the site and its workers.",
+    "work": "Run more workers for a site.",
+    "backup": "Copy everything that is stored, even while the site runs.",
+    "restore": "Put a backup into an empty home and database.",
     "token": "Print an API token for a user.",
     "prepare": "Build a setup's cortex and fit its decoders.",
     "addsetup": "Define a setup of your own.",
@@ -38,6 +42,11 @@ def main() -> None:
     os.environ.setdefault("GOMP_SPINCOUNT", "20000")
     # Huge pages halve the time of a training step that allocates large gradients.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
 
+    try:
+        import_module("backend.settings")
+    except (ImproperlyConfigured, ValueError, OSError) as error:
+        sys.exit(f"The settings cannot be used: {error}")
     execute_from_command_line(["optoscribe", *sys.argv[1:]])

@@ -5,11 +5,12 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
 from django.views.defaults import page_not_found
 from rest_framework.response import Response
 
 from backend.targets.choices import QuestionError
-from simulation.errors import InputError
+from simulation.errors import InputError, UnavailableError
 
 
 class ConflictError(InputError):
@@ -32,9 +33,20 @@ def handle_api_error(error: Exception, context: dict[str, Any]) -> Response | No
         error = InputError("The form has too many fields, or too long a one.")
     if isinstance(error, InputError):
         options = {"options": error.options} if isinstance(error, QuestionError) else {}
-        status = 409 if isinstance(error, ConflictError) else 400
+        status = 409 if isinstance(error, ConflictError | UnavailableError) else 400
         return Response({"detail": str(error), **options}, status=status)
     return exception_handler(error, context)
+
+
+def refusal(request: HttpRequest, reason: str, status: int) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": reason}, status=status)
+    return render(request, "refusal.html", {"reason": reason}, status=status)
+
+
+def locked_out(request: HttpRequest, *_: object) -> HttpResponse:
+    minutes = settings.AXES_COOLOFF_TIME.seconds // 60
+    return refusal(request, f"Too many wrong passwords. Try again in {minutes} minutes.", 429)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -1,8 +1,17 @@
-"""Headers on every response."""
+"""What stands before and after every view."""
 
+import math
 from collections.abc import Callable
+from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.core.exceptions import PermissionDenied
+from django.db import DataError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
+
+from backend import disk
+from backend.errors import refusal
+from backend.throttles import Passwords, Requests
 
 # Plotly writes inline styles, and draws heat maps as data: images.
 _POLICY = (
@@ -19,3 +28,24 @@ def content_security_policy(get_response: View) -> View:
         return response
 
     return middleware
+
+
+class Refusals(MiddlewareMixin):
+    def process_view(self, request: Any, view: Any, *_: object) -> HttpResponse | None:
+        """The API counts its own requests, once it knows whose token they carry."""
+        if request.path.startswith("/api/v1/"):
+            return None
+        is_anonymous = request.method == "POST" and not request.user.is_authenticated
+        if (throttle := Passwords() if is_anonymous else Requests()).allow_request(request, view):
+            return None
+        seconds = math.ceil(throttle.wait() or 1)
+        response = refusal(request, f"Too many requests. Try again in {seconds} s.", 429)
+        response.headers["Retry-After"] = seconds
+        return response
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, DataError):
+            return refusal(request, "It holds a value that the database cannot take.", 400)
+        if disk.is_to_blame(error) and not isinstance(error, Http404 | PermissionDenied):
+            return refusal(request, disk.FULL, 507)
+        return None

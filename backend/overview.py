@@ -4,7 +4,8 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Window
+from django.db.models.functions import RowNumber
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
@@ -76,7 +77,8 @@ class QueueViewSet(viewsets.GenericViewSet[Job]):
     def list(self, request: Request) -> Response:
         """Every job that runs or waits, in order, then the latest that failed or were cancelled."""
         jobs, waiting, rows = self.get_queryset(), Counter[str](), []
-        unfinished = jobs.filter(status__in=UNFINISHED).order_by("-status", "pk")
+        turn = Window(RowNumber(), partition_by=["lane", "owner"], order_by=["-status", "pk"])
+        unfinished = jobs.filter(status__in=UNFINISHED).order_by("-status", turn, "pk")
         stopped = jobs.exclude(status__in=UNFINISHED).order_by("-pk")[:_STOPPED_SHOWN]
         for job in (*unfinished, *stopped):
             title, page, owner, _ = _subject(job, request)
@@ -85,7 +87,7 @@ class QueueViewSet(viewsets.GenericViewSet[Job]):
                 {
                     **{name: getattr(job, name) for name in ("id", "kind", "lane", *JOB_FIELDS)},
                     **{"title": title, "page": page, "owner": owner and owner.username},
-                    "error": job.error if page else "",
+                    "error": job.error if page or not owner else "",
                     "position": waiting[job.lane] if job.status == Status.QUEUED else None,
                     "may_control": may_control(request, owner),
                 }

@@ -16,6 +16,7 @@ _PROBLEMS = {
     "403": "Only its owner or an administrator may.",
     "404": "It does not exist, is in the bin, or is someone else's and private.",
     "409": "What it needs is still being prepared, or something depends on it.",
+    "429": "Too many requests. `Retry-After` says for how many seconds.",
 }
 _PROBLEM = {"type": "object", "properties": {"detail": {}}, "additionalProperties": True}
 ROWS = {"type": "array", "items": {"type": "array", "items": {"type": "number"}}}

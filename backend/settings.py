@@ -1,16 +1,23 @@
 """Django's settings. What a lab may change comes from the environment; see docs/running.md."""
 
 import os
+from datetime import timedelta
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
+import dj_database_url
 import django_stubs_ext
+from django.core.exceptions import ImproperlyConfigured
 
 from backend import RELEASE, home
 
 django_stubs_ext.monkeypatch()
 
 HOME = home.open_home()
+INCOMING = HOME / "incoming"
+INCOMING.mkdir(mode=0o700, exist_ok=True)
 FRONTEND = Path(str(files("frontend")))
 MAX_UPLOAD_BYTES = 64 * 2**20
 MAX_TARGET_UPLOAD_BYTES = 2**30
@@ -18,16 +25,32 @@ MAX_TARGET_UPLOAD_BYTES = 2**30
 MAX_LARGE_UPLOAD_BYTES = 16 * 2**30
 #: Each holds a file open, and a process may commonly hold 1,024.
 DATA_UPLOAD_MAX_NUMBER_FILES = 800
+REQUESTS_PER_MINUTE = int(os.environ.get("OPTOSCRIBE_REQUESTS_PER_MINUTE") or 6000)
 
 SECRET_KEY = home.secret_key(HOME)
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 ALLOWED_HOSTS += os.environ.get("OPTOSCRIBE_ALLOWED_HOSTS", "").replace(",", " ").split()
 
+#: The address of a TLS proxy in front of the site.
+PUBLIC_URL = os.environ.get("OPTOSCRIBE_PUBLIC_URL", "").rstrip("/").lower()
+if PUBLIC_URL:
+    _public = urlsplit(PUBLIC_URL)
+    if _public.scheme != "https" or _public.path or not _public.hostname:
+        raise ImproperlyConfigured("OPTOSCRIBE_PUBLIC_URL is like https://lab.example.org.")
+    ALLOWED_HOSTS.append(_public.hostname)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_HOST, SECURE_REDIRECT_EXEMPT = _public.netloc, ["^healthz$"]
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = 30 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
+    "axes",
     "django_tasks",
     "django_tasks_db",
     "backend.accounts",
@@ -39,6 +62,7 @@ INSTALLED_APPS = [
     "backend.experiments",
     "backend.vision",
     "backend.mozaik",
+    "backend.backups",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -48,6 +72,9 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "backend.middleware.Refusals",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "backend.urls"
 TEMPLATES = [
@@ -66,8 +93,14 @@ STATIC_URL = "/static/"
 # Uploads always go to a temporary file, so the form and the commands read paths alike.
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
 
-DATABASES = {
-    "default": {
+if url := os.environ.get("DATABASE_URL"):
+    _database: Any = dj_database_url.parse(url, conn_health_checks=True)
+    if "postgresql" not in _database["ENGINE"]:
+        raise ImproperlyConfigured("DATABASE_URL must be a postgresql:// address, or unset.")
+    _database["ENGINE"] = "backend.postgresql"
+    _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 16}
+else:
+    _database = {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": home.private_file(HOME / "optoscribe.sqlite3"),
         "OPTIONS": {
@@ -76,10 +109,10 @@ DATABASES = {
             "timeout": 30,
         },
     }
-}
+DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-#: One worker each, so that a quick verification never waits behind training or a slow engine.
+#: Each has its own workers, so that a verification never waits behind training or a slow engine.
 LANES = ["verification", "training", "slow-engines"]
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": ["default", *LANES]}}
 
@@ -89,6 +122,8 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_THROTTLE_CLASSES": ["backend.throttles.Requests"],
+    "NUM_PROXIES": 0,  # uvicorn has put the client's address in the proxy's place
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "backend.negotiation.AnyAccept",
     "DEFAULT_PAGINATION_CLASS": "backend.requests.Pages",
@@ -115,6 +150,15 @@ LOGOUT_REDIRECT_URL = "login"
 # Cookies ignore ports, and other Django sites may share localhost.
 SESSION_COOKIE_NAME = "optoscribe_session"
 CSRF_COOKIE_NAME = "optoscribe_csrf"
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME = 10, timedelta(minutes=15)
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_LOCKOUT_CALLABLE = "backend.errors.locked_out"
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword")

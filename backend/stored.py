@@ -1,6 +1,5 @@
 """Rows whose arrays live in a file."""
 
-import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -49,13 +48,13 @@ def new_file(folder: str, **arrays: Any) -> Iterator[str]:
 @contextmanager
 def incoming() -> Iterator[Path]:
     """A folder for a new row's files. It vanishes unless `adopt` takes it."""
-    with tempfile.TemporaryDirectory(prefix=".incoming-", dir=settings.HOME) as temporary:
+    with tempfile.TemporaryDirectory(dir=settings.INCOMING) as temporary:
         (folder := Path(temporary, "files")).mkdir()
         yield folder
 
 
-def adopt(draft: Path, folder: Path) -> None:
-    """Call it in the transaction that creates the folder's row."""
-    shutil.rmtree(folder, ignore_errors=True)  # no row owns it, so a killed run left it
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    draft.rename(folder)
+def adopt(draft: Path, path: Path) -> None:
+    """Call it in the transaction that creates the row of the file or folder."""
+    storage.remove(path)  # no row owns it, so a killed run left it
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft.rename(path)

@@ -2,16 +2,14 @@
 
 import io
 import json
-import os
 import re
 import shutil
 import signal
-import sqlite3
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -22,6 +20,7 @@ import psutil
 from playwright.sync_api import Browser, Page, Playwright
 from websockets.sync.client import connect
 
+from benchmarks.homes import environment, transaction
 from decoder.kinds import open_decoder
 from simulation.setups import Setup
 
@@ -30,14 +29,10 @@ _MANAGE = (sys.executable, str(Path(__file__).parents[1] / "manage.py"))
 PASSWORD = "a lamp in the cortex"  # noqa: S105
 
 
-def _environment(home: Path) -> dict[str, str]:
-    return {**os.environ, "OPTOSCRIBE_HOME": str(home)}
-
-
 def optoscribe(home: Path, *arguments: object, status: int = 0) -> subprocess.CompletedProcess[str]:
     done = subprocess.run(
         [*_MANAGE, *map(str, arguments)],
-        env=_environment(home),
+        env=environment(home),
         capture_output=True,
         text=True,
         check=False,
@@ -51,7 +46,7 @@ def start(home: Path, *arguments: object) -> subprocess.Popen[bytes]:
     command = [*_MANAGE, *map(str, arguments)]
     return subprocess.Popen(
         command,
-        env=_environment(home),
+        env=environment(home),
         stdout=subprocess.DEVNULL,
         preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
     )
@@ -75,15 +70,15 @@ def npy(array: Any) -> bytes:
 class Site:
     """`optoscribe serve` on a free loopback port, with a client that holds a token."""
 
-    def __init__(self, home: Path, setup: str) -> None:
-        self.home, self.setup = home, setup
+    def __init__(self, home: Path, setup: str, *options: object) -> None:
+        self.home, self.setup, self._options = home, setup, [*map(str, options)]
 
     def __enter__(self) -> Self:
         self._log = self.home.with_name(f"{self.home.name}.log")
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [*_MANAGE, "serve", "--port", "0", "--setup", self.setup],
-                env=_environment(Path(self.home.name)),
+                [*_MANAGE, "serve", "--port", "0", "--setup", self.setup, *self._options],
+                env=environment(self.home) | {"OPTOSCRIBE_HOME": self.home.name},
                 cwd=self.home.parent,
                 stdout=log,
                 stderr=subprocess.STDOUT,
@@ -124,9 +119,9 @@ class Site:
 
     @property
     def _folder(self) -> Path:
-        with closing(sqlite3.connect(self.home / "optoscribe.sqlite3", timeout=30)) as database:
-            found = database.execute("SELECT id FROM setups_setup WHERE name = ?", [self.setup])
-            return self.home / "setups" / str(found.fetchone()[0])
+        with transaction(self.home) as database:
+            ids = dict(database.execute("SELECT name, id FROM setups_setup").fetchall())
+        return self.home / "setups" / str(ids[self.setup])
 
     def open_setup(self) -> Setup:
         return Setup.open(self._folder / "model")
@@ -173,8 +168,7 @@ class Site:
     def frozen_worker(self, *lanes: str) -> Iterator[None]:
         """Hold workers still, at a moment when they have no write lock to keep others waiting."""
         workers = [self.worker(lane) for lane in lanes or ["verification"]]
-        with closing(sqlite3.connect(self.home / "optoscribe.sqlite3", timeout=30)) as database:
-            database.execute("BEGIN IMMEDIATE")
+        with transaction(self.home):
             for worker in workers:
                 worker.suspend()
             wait_for(lambda: all(worker.status() == psutil.STATUS_STOPPED for worker in workers))
@@ -183,6 +177,10 @@ class Site:
         finally:
             for worker in workers:
                 worker.resume()
+
+    def invitation(self) -> str:
+        code = "from backend.accounts.views import invite; print(invite())"
+        return self.url + optoscribe(self.home, "shell", "-v0", "-c", code).stdout.strip()
 
     def first_link(self) -> str:
         return str(re.findall(r"http://\S+/join/\S+", self.log)[0])

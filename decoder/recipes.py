@@ -2,9 +2,10 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice, tee
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from PIL import Image, ImageOps
 
 from learning import datasets
 from simulation import pictures, storage
-from simulation.engines.base import Engine
+from simulation.engines.base import Check, Engine, carry_on
 from simulation.trials import Trial
 
 #: Pictures are kept at twice the array's size, so that a crop of half their side loses nothing.
@@ -68,7 +69,11 @@ def _view(picture: np.ndarray, side: int, rng: np.random.Generator | None) -> np
 
 
 def generate(
-    folder: Path, recipe: Recipe, engine: Engine, progress: Callable[[float], None]
+    folder: Path,
+    recipe: Recipe,
+    engine: Engine,
+    progress: Callable[[float], None],
+    check: Check = carry_on,
 ) -> None:
     """Simulate the pairs that `folder` lacks. The result does not depend on interruptions."""
     side = engine.setup.spec.led_count
@@ -89,10 +94,15 @@ def generate(
         view = _view(stored(chunk)[place], side, rng if number >= sources else None)
         return view.astype(np.float16)
 
+    # One run for all chunks keeps every core busy. A trial's number is its pair's, so that two
+    # patterns that are alike differ in noise.
+    left = chain.from_iterable(list(datasets.missing(folder, recipe.pairs)))
+    asked, shown = tee(Trial(pattern(n // recipe.trials), recipe.seed, n, "training") for n in left)
+
     def make(numbers: range) -> datasets.Pairs:
-        # A trial's number is its pair's, so that two patterns that are alike differ in noise.
-        trials = [Trial(pattern(n // recipe.trials), recipe.seed, n, "training") for n in numbers]
-        pairs = datasets.simulate_pairs(engine, trials)
+        patterns = [trial.pattern for trial in islice(shown, len(numbers))]
+        pairs = datasets.pairs_of(engine.setup, patterns, islice(results, len(numbers)))
         return pairs._replace(split=splits[np.array(numbers) // recipe.trials % sources])
 
-    datasets.fill(folder, recipe.pairs, make, progress)
+    with closing(engine.run(asked, check)) as results:
+        datasets.fill(folder, recipe.pairs, make, progress)

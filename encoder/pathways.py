@@ -40,7 +40,7 @@ class Pathway:
         """From the pairs that `scenes.view` stored. It resumes from its checkpoints."""
         data, reader = partial(Stream, [scenes]), seeded(partial(Reader, setup), READING.seed)
         usual_hz, usual_counts = (
-            sum(getattr(pairs, name).sum(0) for pairs in data().chunks()) / data().count
+            np.sum([getattr(pairs, name).sum(0) for pairs in data().chunks()], 0) / data().count
             for name in ("rates_hz", "cell_counts")
         )
         reader.usual_hz.copy_(torch.as_tensor(usual_hz))

@@ -79,15 +79,23 @@ def chunk_ranges(count: int) -> list[range]:
     return [range(start, min(start + CHUNK, count)) for start in range(0, count, CHUNK)]
 
 
+def missing(folder: Path, pairs: int) -> Iterator[range]:
+    """The numbers of the pairs of each chunk that `folder` lacks."""
+    return (
+        own
+        for index, own in enumerate(chunk_ranges(pairs))
+        if not chunk_path(folder, index).exists()
+    )
+
+
 def fill(
     folder: Path, pairs: int, make: Callable[[range], Pairs], progress: Callable[[float], None]
 ) -> None:
     """Store the chunks that `folder` lacks. `make` is given the numbers of a chunk's pairs."""
     storage.discard_drafts(folder)
-    for index, numbers in enumerate(chunk_ranges(pairs)):
-        if not (path := chunk_path(folder, index)).exists():
-            storage.save_arrays(path, make(numbers)._asdict())
-            progress(numbers.stop / pairs)
+    for numbers in missing(folder, pairs):
+        storage.save_arrays(chunk_path(folder, numbers.start // CHUNK), make(numbers)._asdict())
+        progress(numbers.stop / pairs)
 
 
 def read_chunk(path: Path) -> Pairs:

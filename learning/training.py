@@ -5,6 +5,7 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -19,7 +20,8 @@ from torch import Tensor, nn
 from learning.datasets import Split
 from learning.settings import Settings
 from simulation import storage
-from simulation.errors import InputError
+from simulation.errors import InputError, UnavailableError
+from simulation.memory import require_capacity, reserving
 
 #: Each point has `epoch`, and either the training `loss` or the validation scores.
 Curve = list[dict[str, float]]
@@ -71,9 +73,18 @@ def choose_device(wanted: str) -> str:
     return wanted
 
 
-def free_bytes(device: str) -> int | None:
-    """Of a GPU."""
-    return torch.cuda.mem_get_info()[0] if device == "cuda" else None
+def gpu_bytes(device: str) -> int | None:
+    return torch.cuda.mem_get_info()[1] if device == "cuda" else None
+
+
+def room_on(device: str, needed_bytes: float, what: str) -> AbstractContextManager[None]:
+    if device != "cuda":
+        return reserving(needed_bytes, what)
+    require_capacity(needed_bytes, what, gpu_bytes(device))
+    torch.cuda.empty_cache()
+    if needed_bytes > torch.cuda.mem_get_info()[0]:
+        raise UnavailableError(f"{what} is waiting for {needed_bytes / 1e9:.1f} GB of the GPU.")
+    return nullcontext()
 
 
 def evaluate(lesson: Lesson[Batch], source: Source[Batch]) -> dict[str, float]:

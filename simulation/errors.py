@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class EngineError(RuntimeError):
     """An engine could not finish. The message says why."""
+
+
+class UnavailableError(InputError):
+    """Memory, disk space or the cluster is lacking for now. A job waits for it."""

@@ -14,7 +14,8 @@ from scipy.sparse import csr_array
 from simulation import storage
 from simulation.cortex.build import build_cortex
 from simulation.cortex.model import Cortex
-from simulation.memory import build_bytes, require_memory
+from simulation.footprint import build_bytes
+from simulation.memory import reserving
 from simulation.prosthesis.light import LightTable, irradiance_mw_per_mm2
 from simulation.prosthesis.opsin import look_up_currents, table_places, tabulate_currents
 from simulation.prosthesis.optics import flux_matrix
@@ -46,9 +47,9 @@ class Setup:
     @classmethod
     def build(cls, spec: SetupSpec, light: LightTable | None = None) -> Self:
         light = light or LightTable.fitted()
-        require_memory(build_bytes(spec, light), "This setup")
-        cortex = build_cortex(spec.sheet_um, spec.density_per_mm2, seed=spec.seed)
-        return cls.around(cortex, spec, light)
+        with reserving(build_bytes(spec, light), "This setup"):
+            cortex = build_cortex(spec.sheet_um, spec.density_per_mm2, seed=spec.seed)
+            return cls.around(cortex, spec, light)
 
     @classmethod
     def around(cls, cortex: Cortex, spec: SetupSpec, light: LightTable) -> Self:

@@ -29,13 +29,14 @@ def _flush(path: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft path for a file or flat folder, which becomes `path` on success."""
+    """Yield a draft path for a file or a folder, which becomes `path` on success."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".draft-{uuid.uuid4().hex}{path.suffix}")
     try:
         yield draft
-        for file in draft.iterdir() if draft.is_dir() else [draft]:
-            _flush(file)
+        for file in draft.rglob("*") if draft.is_dir() else [draft]:
+            if not file.is_dir():
+                _flush(file)
         draft.replace(path)
     finally:
         remove(draft)

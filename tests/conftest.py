@@ -1,10 +1,11 @@
 import os
-import shutil
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
+from benchmarks.homes import SQLITE, copy_home
 from benchmarks.site import Site, optoscribe
 from simulation.engines.native import NativeEngine
 from simulation.setups import Setup
@@ -46,7 +47,13 @@ def small_engine():
 def prepared_home(tmp_path_factory):
     """Do not change it: copy it. Runs that name the same $PREPARED_HOME share the work."""
     home = Path(os.environ.get("PREPARED_HOME") or tmp_path_factory.mktemp("prepared"))
-    optoscribe(home, "prepare", "--setup", "tiny")
+    with FileLock(f"{home}.lock"):
+        home.mkdir(exist_ok=True)
+        (home / SQLITE).touch(0o600)
+        optoscribe(home, "prepare", "--setup", "tiny")
+    if os.environ.get("DATABASE_URL"):
+        optoscribe(home, "backup", backup := tmp_path_factory.mktemp("backup") / "lab")
+        optoscribe(home := tmp_path_factory.mktemp("restored"), "restore", backup)
     return home
 
 
@@ -59,13 +66,13 @@ def brief_schedule(monkeypatch):
 
 @pytest.fixture
 def home(prepared_home, tmp_path):
-    return shutil.copytree(prepared_home, tmp_path / "home")
+    return copy_home(prepared_home, tmp_path / "home")
 
 
 @pytest.fixture(scope="session")
 def site(prepared_home, tmp_path_factory):
     """The real server and its workers, shared by the tests that leave them running."""
-    home = shutil.copytree(prepared_home, tmp_path_factory.mktemp("site") / "home")
+    home = copy_home(prepared_home, tmp_path_factory.mktemp("site") / "home")
     with Site(home, "tiny") as running:
         yield running
     assert "Traceback" not in running.log

@@ -1,11 +1,15 @@
 """Recognising the holder of a token, or of a session on a socket."""
 
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.conf import settings
+from django.contrib.auth import get_user
 from django.contrib.auth.models import User
+from django.contrib.sessions.backends.db import SessionStore
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest
+from django.http import HttpRequest, parse_cookie
 from rest_framework import authentication
 from rest_framework.exceptions import AuthenticationFailed
 
@@ -48,11 +52,17 @@ def require_control(request: HttpRequest, owner: User | None) -> None:
         raise PermissionDenied("Only its owner or an administrator can do that.")
 
 
-def user_of(scope: dict[str, Any]) -> User | None:
+def user_of(scope: Mapping[str, Any]) -> User | None:
     """Who opens a socket or sends an upload, by a token or by a session from our own pages."""
     headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
     scheme, _, secret = headers.get(b"authorization", "").partition(" ")
     if scheme.lower() == "token":
         return _token_holder(secret.strip())
-    same_origin = urlsplit(headers.get(b"origin", "")).netloc == headers.get(b"host")
-    return scope["user"] if same_origin and scope["user"].is_authenticated else None
+    origin = headers.get(b"origin", "")
+    if origin not in settings.CSRF_TRUSTED_ORIGINS and urlsplit(origin).netloc != headers.get(
+        b"host"
+    ):
+        return None
+    request, cookies = HttpRequest(), parse_cookie(headers.get(b"cookie", ""))
+    request.session = SessionStore(cookies.get(settings.SESSION_COOKIE_NAME))
+    return user if isinstance(user := get_user(request), User) else None

@@ -41,7 +41,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
             if claimed := invitations.delete()[0]:
                 user.save()
         if claimed:
-            login(request, user)
+            login(request, user, "django.contrib.auth.backends.ModelBackend")
             return redirect("workbench")
         invitation = None
     context = {"form": form, "invitation": invitation}

@@ -3,10 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import ProtectedError
 from django.utils import timezone
+from filelock import Timeout
 
+from backend import home
 from backend.errors import ConflictError
 from backend.experiments.models import Experiment, Recording
 from backend.jobs.models import Resumable
@@ -80,8 +83,10 @@ def _delete_rows(item: Item) -> list[Path]:
 def purge(item: Item) -> None:
     """Rows go first, so that an interruption can leave only unused files."""
     try:
-        with transaction.atomic():
+        with home.lock(settings.HOME, "purge").acquire(timeout=2), transaction.atomic():
             paths = _delete_rows(item)
+    except Timeout as error:
+        raise ConflictError("A backup is being made. Try again when it has ended.") from error
     except ProtectedError as error:
         model = str(next(iter(error.protected_objects))._meta.verbose_name)
         user = (

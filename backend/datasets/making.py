@@ -47,7 +47,7 @@ def _draft(setup: Setup, name: str) -> AbstractContextManager[Path]:
 def _keep(draft: Path, dataset: Dataset) -> Dataset:
     check_free(dataset.setup, dataset.name)
     if dataset.recipe:
-        dataset.job = queue.submit("dataset", resuming.LANE)
+        dataset.job = queue.submit("dataset", resuming.LANE, dataset.owner)
     dataset.save()
     adopt(draft, dataset.folder)
     return dataset
@@ -128,7 +128,8 @@ def generate_job(lease: Lease) -> None:
         recipes.generate(
             dataset.folder,
             recipes.Recipe(**dataset.recipe),
-            runtime.engine(dataset.setup),
-            partial(lease.report, "Simulating"),
+            runtime.engine(dataset.setup, in_bulk=True),
+            partial(lease.checkpoint, "Simulating"),
+            lease.check,
         )
     _statistics(dataset)

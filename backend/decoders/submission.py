@@ -16,7 +16,7 @@ from backend.setups.models import Dataset, Origin, Setup
 from decoder.presets import PRESETS, THESIS
 from learning.settings import Settings
 from simulation.errors import InputError
-from simulation.memory import require_memory
+from simulation.memory import require_capacity
 
 DEVICES = ("auto", "cpu", "cuda")
 #: Each setting's label and type, and its least and greatest value.
@@ -58,18 +58,20 @@ def _datasets(setup: Setup, kind: str, names: Sequence[str]) -> list[Dataset]:
     return chosen
 
 
-def check_resources(kind: str, settings: Settings, used: Sequence[Dataset], device: str) -> str:
-    """Return the device to use, or refuse what would not fit on it."""
+def check_resources(
+    kind: str, settings: Settings, used: Sequence[Dataset], device: str
+) -> tuple[str, float]:
+    """Return the device to use and the bytes needed, or refuse what would never fit."""
     from decoder.fitting import training_bytes
-    from learning.training import choose_device, free_bytes
+    from learning.training import choose_device, gpu_bytes
 
     sides = {(s["map_side"], s["picture_side"]) for s in map(statistics_of, used)}
     if len(sides) > 1:
         raise InputError("These datasets' maps or patterns differ in size.")
     device = choose_device(device)
     needed = training_bytes(kind, settings, *sides.pop())
-    require_memory(needed, f"Training {kind} on the {device}", free_bytes(device))
-    return device
+    require_capacity(needed, f"Training {kind} on the {device}", gpu_bytes(device))
+    return device, needed
 
 
 def submit_training(
@@ -95,7 +97,7 @@ def submit_training(
             kind=kind,
             settings=asdict(chosen),
             device=device,
-            job=queue.submit("train", resuming.LANE),
+            job=queue.submit("train", resuming.LANE, owner),
         )
         training.datasets.set(used)
     return training

@@ -14,7 +14,7 @@ from backend.setups.preparation import prepared_decoder
 from backend.setups.publishing import publish
 from decoder.fitting import Course, Fitted
 from decoder.presets import PRESETS
-from learning.training import Curve
+from learning.training import Curve, room_on
 
 
 def _find_partner(training: Training, lease: Lease) -> None:
@@ -48,13 +48,14 @@ def _train(training: Training, lease: Lease) -> None:
         epoch = min(int(done * chosen.epochs) + 1, chosen.epochs)
         losses = [point["validation_loss"] for point in curve if "validation_loss" in point]
         so_far = f", validation loss {losses[-1]:.4g}" if losses else ""
-        lease.report(f"Epoch {epoch} of {chosen.epochs}{so_far}", done)
+        lease.checkpoint(f"Epoch {epoch} of {chosen.epochs}{so_far}", done)
 
     if training.partner is None:
         _find_partner(training, lease)
-    device = check_resources(training.kind, chosen, used, training.device)
+    device, needed_bytes = check_resources(training.kind, chosen, used, training.device)
     course = Course([dataset.folder for dataset in used], chosen, training.folder, report, device)
-    contents, scores = _fit(training, course)
+    with room_on(device, needed_bytes, "The training"):
+        contents, scores = _fit(training, course)
     lease.check()
     how = {"training": training.settings, "device": device, "scores": scores}
     if training.partner:

@@ -1,7 +1,6 @@
 """Storing a decoder's file that someone brings."""
 
 import shutil
-import uuid
 from pathlib import Path
 
 from django.contrib.auth.models import User
@@ -11,6 +10,7 @@ from backend.decoders.names import check_free
 from backend.setups import runtime
 from backend.setups.models import Decoder, Setup
 from backend.setups.preparation import ensure_preparing
+from backend.stored import adopt, incoming
 from decoder.kinds import open_foreign
 from learning import files
 from simulation import storage
@@ -33,14 +33,11 @@ def store_decoder(setup: Setup, name: str, path: Path, owner: User) -> Decoder:
         transfer=header.is_transfer,
     )
     # The copy is slow, so it gets its name only once the row is sure.
-    incoming = row.path.with_name(f".incoming-{uuid.uuid4().hex}")
-    try:
-        with storage.replacing(incoming) as draft:
+    with incoming() as folder:
+        with storage.replacing(copy := folder / "copy") as draft:
             shutil.copyfile(path, draft)
         with transaction.atomic():
             check_free(setup, name)
             row.save()
-            incoming.replace(row.path)
-    finally:
-        incoming.unlink(missing_ok=True)
+            adopt(copy, row.path)
     return row

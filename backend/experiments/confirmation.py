@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import psutil
 from django.contrib.auth.models import User
 from django.db.models import Q
 
@@ -11,6 +10,7 @@ from backend.experiments.models import Experiment
 from backend.experiments.submission import resubmit
 from backend.jobs.serializers import JobSerializer
 from backend.setups import runtime
+from simulation.memory import free_bytes
 
 _SUFFIX = ", in Mozaik"
 
@@ -22,7 +22,7 @@ def estimate(experiment: Experiment, trials: int) -> dict[str, float]:
     return {
         "trials": total,
         **cost(runtime.model(experiment.setup), total)._asdict(),
-        "free_memory_bytes": psutil.virtual_memory().available,
+        "free_memory_bytes": free_bytes(),
     }
 
 

@@ -53,7 +53,7 @@ def _queue(
     experiment = Experiment.objects.create(
         seed=fresh_seed() if seed is None else seed,
         release=RELEASE,
-        job=queue.submit("verify", "slow-engines" if is_slow else "verification"),
+        job=queue.submit("verify", "slow-engines" if is_slow else "verification", fields["owner"]),
         **fields,
     )
     for index, entry in enumerate(entries):

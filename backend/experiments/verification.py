@@ -16,7 +16,7 @@ from backend.jobs.models import Status
 from backend.setups import runtime
 from backend.setups.models import Decoder, Setup
 from backend.stored import new_file
-from simulation.engines.registry import DEFAULT_ENGINE
+from simulation.engines.registry import DEFAULT_ENGINE, ENGINES
 from simulation.errors import EngineError
 from simulation.trials import Trial
 
@@ -133,7 +133,9 @@ class _Verification:
             for b in left
             for number in b.numbers
         )
-        engine = runtime.engine(self.setup, experiment.engine).logging_to(experiment.log_path)
+        in_bulk = experiment.job.lane != "verification"
+        engine = runtime.engine(self.setup, experiment.engine, in_bulk=in_bulk)
+        engine = engine.logging_to(experiment.log_path)
         with closing(engine.run(trials, check=self.lease.check)) as results:
             for take in left:
                 maps = []
@@ -146,6 +148,9 @@ class _Verification:
                 if take.condition == DECODED:
                     extra = {"spike_cell": spikes.cell, "spike_step": spikes.step.astype(np.uint16)}
                 self.store(take, experiment.engine, stage, rates_hz=np.array(maps), **extra)
+                # A slow engine runs on from trial to trial, so a pause would change its spikes.
+                if done < total and not ENGINES[experiment.engine].slow:
+                    self.lease.checkpoint(stage, self.progress)
 
     def add_cached_controls(self) -> None:
         self.progress = 1.0

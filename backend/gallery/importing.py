@@ -35,6 +35,7 @@ from simulation.spec import PRESETS, SetupSpec
 
 _MOST_MEMBER_BYTES = 64 * 2**20
 _MOST_LISTED_BYTES = 2**18  # of what is read whenever the gallery lists the experiment
+_MOST_STORED_BYTES = 8 * 2**30
 _MOST_HZ = 1e6
 
 
@@ -50,6 +51,11 @@ class _Rule(NamedTuple):
         return len(shape) == len(self.shape) and all(
             wanted in (None, side) for wanted, side in zip(self.shape, shape, strict=True)
         )
+
+
+def _check_total(count: int) -> None:
+    if count > _MOST_STORED_BYTES:
+        raise InputError(f"The bundle unpacks to over {_MOST_STORED_BYTES >> 30} GB.")
 
 
 def _bytes(archive: ZipFile, name: str) -> io.BytesIO:
@@ -142,9 +148,12 @@ class _Unpacking:
 
     def __init__(self, archive: ZipFile, spec: SetupSpec, cells: int, files: ExitStack) -> None:
         self.archive, self.spec, self.cells, self.files = archive, spec, cells, files
-        self.folder = f"experiments/{uuid.uuid4().hex}"
+        self.folder, self._stored_bytes = f"experiments/{uuid.uuid4().hex}", 0
+        _check_total(sum(member.file_size for member in archive.infolist()))
 
     def _store(self, folder: str, arrays: dict[str, np.ndarray]) -> str:
+        self._stored_bytes += sum(array.nbytes for array in arrays.values())
+        _check_total(self._stored_bytes)
         return self.files.enter_context(new_file(folder, **arrays))
 
     def target(self, index: int, entry: dict[str, Any]) -> Target:

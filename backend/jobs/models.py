@@ -35,7 +35,13 @@ class Job(models.Model):
     #: The worker that holds the job. Nobody else may write its results.
     worker = models.CharField(max_length=64, blank=True)
     heartbeat = models.DateTimeField(null=True)
+    #: How often its workers have died since it last got past the `furthest` progress.
     crashes = models.PositiveSmallIntegerField(default=0)
+    furthest = models.FloatField(default=0)
+    #: People take turns in each lane. The site's own work has none.
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    #: When to see again whether what it waits for is there.
+    not_before = models.DateTimeField(null=True)
 
     objects = JobQuerySet.as_manager()
 

@@ -1,106 +1,76 @@
-"""Putting jobs on the queue, running them, and taking them back from dead workers."""
+"""Putting jobs on the queue, in a fair order, and taking them back from dead workers."""
 
-import logging
 from collections.abc import Collection
 from datetime import timedelta
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
-from django_tasks import TaskContext, TaskResultStatus, task
+from django_tasks import TaskResultStatus
 from django_tasks_db.models import DBTaskResult
 
-from backend.errors import NotReadyError
-from backend.jobs.lease import HEARTBEAT_S, Lease, LeaseLostError
-from backend.jobs.models import Job, Status
-from simulation.errors import EngineError, InputError
+from backend.errors import ConflictError
+from backend.jobs.lease import HEARTBEAT_S
+from backend.jobs.models import UNFINISHED, Job, Status
 
-#: Each takes a `Lease`, and picks up from whatever an earlier attempt stored.
-HANDLERS = {
-    "prepare": "backend.setups.preparation.prepare_job",
-    "prepare-full": "backend.setups.preparation.prepare_full_job",
-    "dataset": "backend.datasets.making.generate_job",
-    "train": "backend.decoders.training.train_job",
-    "record": "backend.vision.recordings.record_job",
-    "encoder": "backend.vision.encoders.train_job",
-    "pathway": "backend.vision.pathways.fit_job",
-    "see": "backend.vision.percepts.see_job",
-    "doctor": "backend.mozaik.checkup.checkup_job",
-    "verify": "backend.experiments.verification.verify_job",
-}
+MOST_UNFINISHED = 500
 _MOST_CRASHES = 3
 _SILENCE = timedelta(seconds=10 * HEARTBEAT_S)
-_RETRY = timedelta(seconds=0.5)
-
-logger = logging.getLogger(__name__)
 
 
-def submit(kind: str, lane: str) -> Job:
+def submit(kind: str, lane: str, owner: User | None = None) -> Job:
     """Call it in the transaction that creates whatever the job works on."""
-    job = Job.objects.create(kind=kind, lane=lane)
-    _enqueue(job)
+    unfinished = Job.objects.filter(owner=owner, status__in=UNFINISHED)
+    if owner and unfinished.count() >= MOST_UNFINISHED:
+        raise ConflictError(
+            f"You may have {MOST_UNFINISHED} unfinished jobs. Wait for some to end."
+        )
+    job = Job.objects.create(kind=kind, lane=lane, owner=owner)
+    deal()
     return job
 
 
-def _enqueue(job: Job, delay: timedelta | None = None) -> None:
-    run_after = timezone.now() + delay if delay else None
-    run.using(queue_name=job.lane, run_after=run_after).enqueue(job.pk)
+def _due() -> dict[tuple[int, int], Job]:
+    """By id and priority. Someone who has a worker already gets another only if it is idle."""
+    served = set(Job.objects.filter(status=Status.RUNNING).values_list("lane", "owner"))
+    firsts: dict[object, Job] = {}
+    for job in Job.objects.filter(status=Status.QUEUED).order_by("pk"):
+        firsts.setdefault(job.pk if job.not_before else (job.lane, job.owner_id), job)
+    return {(job.pk, -((job.lane, job.owner_id) in served)): job for job in firsts.values()}
 
 
-@task(takes_context=True)
-def run(context: TaskContext, job_id: int) -> None:
-    lease = Lease(job_id, context.task_result.worker_ids[-1])
-    if lease.claim():
-        work(lease)
+@transaction.atomic
+def deal() -> None:
+    """Give a task to each person's first job in each lane, so that people take turns.
+
+    A job that waits for something has a task of its own, and so holds up no other.
+    """
+    run, due = import_string("backend.jobs.running.run"), _due()
+    tasks = DBTaskResult.objects.filter(status=TaskResultStatus.READY)
+    listed = tasks.values_list("pk", "args_kwargs", "priority")
+    stale = [pk for pk, call, priority in listed if not due.pop((call["args"][0], priority), None)]
+    (DBTaskResult.objects.finished() | DBTaskResult.objects.filter(pk__in=stale)).delete()
+    for (pk, priority), job in due.items():
+        after = job.not_before or timezone.now()
+        run.using(queue_name=job.lane, priority=priority, run_after=after).enqueue(pk)
 
 
-def work(lease: Lease) -> None:
-    """Do a claimed job, and record how it ended."""
-    job = Job.objects.get(pk=lease.job_id)
-    try:
-        with lease.beating():
-            import_string(HANDLERS[job.kind])(lease)
-    except LeaseLostError:
-        return
-    except NotReadyError as reason:
-        with transaction.atomic():
-            if lease.row.change(status=Status.QUEUED, stage=str(reason)):
-                _enqueue(job, _RETRY)
-    except Exception as error:
-        explained = isinstance(error, InputError | EngineError)
-        if not explained:
-            logger.exception("Job %s failed", job.pk)
-        message = str(error) if explained else f"{type(error).__name__}: {error}"
-        lease.row.change(status=Status.FAILED, stage="", error=message, remaining_s=None)
-    else:
-        lease.row.change(status=Status.DONE, stage="", progress=1, remaining_s=None)
-
-
+@transaction.atomic
 def release(worker: str, *, crash: str = "") -> None:
     """Queue again whatever a worker held when it ended. `crash` says how, unless we stopped it."""
-    with transaction.atomic():
-        DBTaskResult.objects.running().filter(worker_ids__0=worker).delete()
-        for job in Job.objects.filter(status=Status.RUNNING, worker=worker):
-            row, crashes = Job.objects.filter(pk=job.pk), job.crashes + bool(crash)
-            if crashes >= _MOST_CRASHES:
-                error = f"The worker died {crashes} times on this job. The last time, it {crash}."
-                row.change(status=Status.FAILED, stage="", error=error, remaining_s=None)
-            else:
-                row.change(status=Status.QUEUED, crashes=crashes, remaining_s=None)
-    requeue_forgotten()
-
-
-def requeue_forgotten() -> None:
-    """Give a task to every queued job that has none, as when a worker died just after taking it."""
-    with transaction.atomic():
-        DBTaskResult.objects.finished().delete()
-        calls = DBTaskResult.objects.filter(status=TaskResultStatus.READY).values_list(
-            "args_kwargs", flat=True
-        )
-        waiting = {call["args"][0] for call in calls}
-        for job in Job.objects.filter(status=Status.QUEUED).order_by("pk"):
-            if job.pk not in waiting:
-                _enqueue(job)
+    DBTaskResult.objects.running().filter(worker_ids__0=worker).delete()
+    for job in Job.objects.filter(status=Status.RUNNING, worker=worker):
+        row = Job.objects.filter(pk=job.pk)
+        # A job that gets further each time is not what kills its workers.
+        crashes = (job.crashes if job.progress <= job.furthest else 0) + bool(crash)
+        if crashes >= _MOST_CRASHES:
+            error = f"The worker died {crashes} times on this job. The last time, it {crash}."
+            row.change(status=Status.FAILED, stage="", error=error, remaining_s=None)
+        else:
+            furthest = max(job.furthest, job.progress)
+            row.change(status=Status.QUEUED, crashes=crashes, furthest=furthest, remaining_s=None)
+    deal()
 
 
 def release_silent(*, sparing: Collection[str] = ()) -> None:
@@ -108,4 +78,4 @@ def release_silent(*, sparing: Collection[str] = ()) -> None:
     silent = Job.objects.filter(status=Status.RUNNING, heartbeat__lt=timezone.now() - _SILENCE)
     for worker in set(silent.values_list("worker", flat=True)) - set(sparing):
         release(worker, crash="stopped answering")
-    requeue_forgotten()
+    deal()

@@ -1,5 +1,6 @@
 """Starting and resuming long work, on the queue or in a command's own process."""
 
+import time
 import uuid
 from typing import Any
 
@@ -11,6 +12,7 @@ from backend.errors import NotReadyError
 from backend.jobs import queue
 from backend.jobs.lease import Lease
 from backend.jobs.models import Job, Resumable, Row, Status
+from backend.jobs.running import work
 from simulation.errors import EngineError, InputError
 
 LANE = "training"
@@ -21,7 +23,7 @@ def resume(row: Resumable) -> None:
     """Queue a job that was cancelled or has failed again. It goes on from what it stored."""
     row.refresh_from_db()
     if row.job and row.status in (Status.CANCELLED, Status.FAILED):
-        row.job = queue.submit(row.job.kind, row.job.lane)
+        row.job = queue.submit(row.job.kind, row.job.lane, row.owner)
         row.save(update_fields=["job"])
 
 
@@ -49,6 +51,21 @@ class _ShownLease(Lease):
         self._show(stage, progress)
         super().report(stage, progress)
 
+    def checkpoint(self, stage: str, progress: float) -> None:
+        """A command holds no lane."""
+        self.report(stage, progress)
+
+    def see_through(self, job: Job) -> None:
+        """If it has to wait, a worker of the site may be the one to go on."""
+        work(self)
+        job.refresh_from_db()
+        while not job.finished:
+            self._show(job.stage, job.progress)
+            time.sleep(1)
+            if self.claim():
+                work(self)
+            job.refresh_from_db()
+
 
 def stopped(rows: QuerySet[Row], name: str, options: dict[str, Any]) -> Row:
     """What a command's --resume means. `options` are those that only a new start may have."""
@@ -72,7 +89,7 @@ def run_here(row: Resumable) -> None:
         job, lease = row.job, _ShownLease(row.job)
         lease.claim()
     try:
-        queue.work(lease)
+        lease.see_through(job)
     finally:
         job.cancel()  # which does nothing unless we were interrupted
     if job.status != Status.DONE:

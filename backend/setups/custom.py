@@ -1,22 +1,20 @@
 """Setups of the user's own."""
 
 import math
-import shutil
-import tempfile
 import zipfile
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.db import transaction
 
 from backend.setups.models import Setup, check_name
+from backend.stored import adopt, incoming
 from backend.targets.formats.numpy_files import Archive, read_npz
 from simulation import setups, storage
 from simulation.cortex.lsv1m import LAYER_23_DEPTH_UM
 from simulation.errors import InputError
-from simulation.memory import build_bytes, require_memory
+from simulation.footprint import build_bytes
+from simulation.memory import require_capacity
 from simulation.prosthesis.light import LightTable
 from simulation.spec import PRESETS, SetupSpec
 
@@ -52,7 +50,7 @@ def create_setup(name: str, values: dict[str, Any], light: LightTable | None = N
     """Store a setup, unbuilt. `values` are changes to the settings of `small`."""
     check_free(name)
     spec = SetupSpec.from_dict(values)
-    require_memory(build_bytes(spec, light or LightTable.fitted()), "This setup")
+    require_capacity(build_bytes(spec, light or LightTable.fitted()), "This setup")
     with transaction.atomic():
         check_free(name)
         setup = Setup.objects.create(
@@ -65,8 +63,8 @@ def create_setup(name: str, values: dict[str, Any], light: LightTable | None = N
 
 def store_imported(name: str, model: setups.Setup, folder_name: str) -> Setup:
     """Store a setup that was built from a Mozaik model."""
-    with tempfile.TemporaryDirectory(prefix=".incoming-", dir=settings.HOME) as temporary:
-        model.save(draft := Path(temporary, "model"))
+    with incoming() as draft:
+        model.save(draft / "model")
         with transaction.atomic():
             check_free(name)
             setup = Setup.objects.create(
@@ -76,7 +74,5 @@ def store_imported(name: str, model: setups.Setup, folder_name: str) -> Setup:
                 fingerprint=model.fingerprint,
                 mozaik_model=folder_name[:200],
             )
-            shutil.rmtree(setup.folder, ignore_errors=True)  # a killed import may have left it
-            setup.folder.mkdir(parents=True)
-            draft.rename(setup.model_folder)
+            adopt(draft, setup.folder)
     return setup

@@ -14,7 +14,7 @@ from django.db import connection
 
 from backend.errors import NotReadyError
 from backend.setups.models import Decoder, Setup
-from simulation.engines.registry import DEFAULT_ENGINE, find_engine
+from simulation.engines.registry import DEFAULT_ENGINE, find_engine, is_on_cluster
 
 if TYPE_CHECKING:
     from decoder import base
@@ -82,7 +82,11 @@ def model(setup: Setup) -> "setups.Setup":
         return _model(setup.model_folder)
 
 
-def engine(setup: Setup, name: str = DEFAULT_ENGINE) -> "Engine":
+def engine(setup: Setup, name: str = DEFAULT_ENGINE, *, in_bulk: bool = False) -> "Engine":
+    if is_on_cluster(name, in_bulk=in_bulk):
+        from simulation.cluster.engine import ClusterEngine
+
+        return ClusterEngine(model(setup), name)
     with _opening:
         return _engine(model(setup), name)
 

@@ -22,7 +22,6 @@ from encoder import sessions
 from encoder.presets import PRESETS, Architecture
 from learning.settings import Settings
 from simulation.errors import InputError
-from simulation.memory import require_memory
 
 if TYPE_CHECKING:
     from encoder.fits import Fit
@@ -86,7 +85,7 @@ def create_encoder(
         eye_rounds=eye_rounds,
         baselines=baselines,
         device=device,
-        job=queue.submit("encoder", resuming.LANE),
+        job=queue.submit("encoder", resuming.LANE, owner),
     )
     encoder.recordings.set(used)
     return encoder
@@ -94,7 +93,7 @@ def create_encoder(
 
 def _train(encoder: Encoder, lease: Lease) -> None:
     from encoder.fitting import Course
-    from learning.training import Curve, choose_device, free_bytes
+    from learning.training import Curve, choose_device, room_on
 
     def report(stage: str, done: float, curve: Curve) -> None:
         if len(curve) > len(encoder.curve):
@@ -112,8 +111,8 @@ def _train(encoder: Encoder, lease: Lease) -> None:
         encoder.eye_rounds,
         encoder.baselines,
     )
-    require_memory(course.needed_bytes(), "Training it", free_bytes(course.device))
-    course.fit().save(encoder.path)
+    with room_on(course.device, course.needed_bytes(), "The training"):
+        course.fit().save(encoder.path)
 
 
 def train_job(lease: Lease) -> None:

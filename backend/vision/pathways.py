@@ -61,7 +61,7 @@ def create_pathway(
         raise InputError(
             f"A pathway needs an encoder of this setup's own cells, and {foreign[0]} was uploaded."
         )
-    job = queue.submit("pathway", resuming.LANE)
+    job = queue.submit("pathway", resuming.LANE, owner)
     return Pathway.objects.create(
         setup=setup, name=name, owner=owner, encoder=chosen, scenes=scenes, job=job
     )
@@ -76,7 +76,7 @@ def _fit(pathway: Pathway, seen: Path, lease: Lease) -> None:
         runtime.model(pathway.setup),
         seen,
         pathway.folder / "checkpoints",
-        lambda stage, done: lease.report(stage, _SEEING_SHARE + (1 - _SEEING_SHARE) * done),
+        lambda stage, done: lease.checkpoint(stage, _SEEING_SHARE + (1 - _SEEING_SHARE) * done),
         choose_device(pathway.encoder.device),
     ).save(pathway.path)
 
@@ -91,7 +91,7 @@ def fit_job(lease: Lease) -> None:
             seen,
             pathway.scenes,
             runtime.eye(setup),
-            lambda done: lease.report("Showing scenes", _SEEING_SHARE * done),
+            lambda done: lease.checkpoint("Showing scenes", _SEEING_SHARE * done),
         )
     with home.lock(settings.HOME, f"pathway-{pathway.pk}"):
         if not pathway.path.exists():

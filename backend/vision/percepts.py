@@ -51,7 +51,7 @@ def create_percept(
             owner, targets=[target.pk], engine=DEFAULT_ENGINE, controls=False, **fields
         )
         with new_file(f"experiments/{experiment.pk}", picture=picture) as stored:
-            job = queue.submit("see", "verification")
+            job = queue.submit("see", "verification", owner)
             return Percept.objects.create(
                 experiment=experiment, pathway=pathway, owner=owner, file=stored, job=job
             )

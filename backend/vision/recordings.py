@@ -41,7 +41,7 @@ def create_recording(setup: Setup, name: str, owner: User | None, **given: Any) 
     require_eye(setup)
     Recording.check_free(setup, name)
     (session := sessions.Session(**given)).check()
-    job = queue.submit("record", resuming.LANE)
+    job = queue.submit("record", resuming.LANE, owner)
     recording = Recording.objects.create(
         setup=setup, name=name, owner=owner, session=asdict(session), job=job
     )
@@ -54,7 +54,7 @@ def record_job(lease: Lease) -> None:
     prepare(recording.setup, lambda stage, _: lease.report(stage, 0), until="cortex")
     session, eye = sessions.Session(**recording.session), runtime.eye(recording.setup)
     with home.lock(settings.HOME, f"recording-{recording.pk}"):
-        sessions.record(recording.folder, session, eye, partial(lease.report, "Showing clouds"))
+        sessions.record(recording.folder, session, eye, partial(lease.checkpoint, "Showing clouds"))
     frames = session.trials * sessions.TRIAL_FRAMES
     recording.layout = _facts(Layout.open(recording.folder), frames)
     recording.save(update_fields=["layout"])

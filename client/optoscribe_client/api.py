@@ -1,6 +1,7 @@
 """Requests, and their failures as readable errors."""
 
 import io
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -48,6 +49,9 @@ class Api:
             answer = self.http.request(method, path, **more)
         except httpx.TransportError as error:
             raise OptoscribeError(f"{self.http.base_url} cannot be reached: {error}") from error
+        if answer.status_code == 429 and answer.headers.get("Retry-After", "").isdigit():
+            time.sleep(int(answer.headers["Retry-After"]))
+            return self.send(method, path, **more)
         if not answer.is_success:
             raise _refusal(answer)
         return answer

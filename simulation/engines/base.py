@@ -19,8 +19,9 @@ def carry_on() -> None:
 class Engine(ABC):
     """Turns patterns into spikes."""
 
-    def __init__(self, setup: Setup) -> None:
-        self.setup = setup
+    def __init__(self, setup: Setup, threads: int | None = None) -> None:
+        """By default, it takes all cores."""
+        self.setup, self.threads = setup, threads
 
     def logging_to(self, path: Path) -> "Engine":
         """This engine, adding whatever its simulator prints to a file, if it keeps a log."""

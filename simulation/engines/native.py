@@ -77,8 +77,7 @@ class WarmCortex:
 
 class NativeEngine(Engine):
     def __init__(self, setup: Setup, threads: int | None = None) -> None:
-        super().__init__(setup)
-        self.threads = threads
+        super().__init__(setup, threads)
         self.cortex = WarmCortex(setup.cortex)
 
     def _run_one(self, trial: Trial) -> Spikes:

@@ -21,7 +21,7 @@ from simulation import storage
 from simulation.cortex.model import Cortex
 from simulation.engines.base import Check, Engine, carry_on
 from simulation.errors import EngineError
-from simulation.memory import require_memory
+from simulation.memory import reserving
 from simulation.parallel import core_count
 from simulation.trials import Spikes, Trial
 
@@ -34,10 +34,11 @@ class NestCortex:
     def __init__(
         self, cortex: Cortex, driven_cells: int, *, seed: int, threads: int | None = None
     ) -> None:
-        require_memory(_BYTES_PER_SYNAPSE * len(cortex.slots), "This cortex, in NEST,")
         #: How long NEST spent stepping through the last run.
         self.seconds = 0.0
         with ExitStack() as stack:
+            needed_bytes = _BYTES_PER_SYNAPSE * len(cortex.slots)
+            stack.enter_context(reserving(needed_bytes, "This cortex, in NEST,"))
             self._folder = Path(
                 stack.enter_context(tempfile.TemporaryDirectory(prefix="optoscribe-nest-"))
             )
@@ -92,6 +93,8 @@ class NestEngine(Engine):
                 currents_pa = setup.currents_pa(trial.pattern)
                 if cortex is None:
                     cortex = stack.enter_context(
-                        NestCortex(setup.cortex, currents_pa.shape[1], seed=trial.key)
+                        NestCortex(
+                            setup.cortex, currents_pa.shape[1], seed=trial.key, threads=self.threads
+                        )
                     )
                 yield cortex.run(setup.spec.blank_ms, currents_pa, check)

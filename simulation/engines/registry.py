@@ -7,6 +7,7 @@ from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from simulation.cluster.setting import configured
 from simulation.errors import InputError
 from simulation.mozaik import installation
 
@@ -28,8 +29,8 @@ class EngineKind:
     #: Whether pages should offer it, given no obstacle.
     proven: Callable[[], bool] = lambda: True
 
-    def create(self, setup: "Setup") -> "Engine":
-        engine: Engine = pkgutil.resolve_name(self.path)(setup)
+    def create(self, setup: "Setup", **options: int) -> "Engine":
+        engine: Engine = pkgutil.resolve_name(self.path)(setup, **options)
         return engine
 
 
@@ -69,8 +70,18 @@ ENGINES = {
 }
 
 
+def is_on_cluster(name: str, *, in_bulk: bool = False) -> bool:
+    """What someone is waiting to see stays on this machine, if it is quick."""
+    return bool(configured()) and (ENGINES[name].slow or (in_bulk and name == DEFAULT_ENGINE))
+
+
+def _obstacle(name: str) -> str:
+    """The cluster's workers find their own."""
+    return "" if is_on_cluster(name) else ENGINES[name].obstacle()
+
+
 def available_engines() -> dict[str, EngineKind]:
-    return {name: kind for name, kind in ENGINES.items() if not kind.obstacle() and kind.proven()}
+    return {name: kind for name, kind in ENGINES.items() if not _obstacle(name) and kind.proven()}
 
 
 def find_engine(name: str) -> EngineKind:
@@ -78,6 +89,6 @@ def find_engine(name: str) -> EngineKind:
         raise InputError(
             f"There is no engine named {name!r}. Choose from: {', '.join(available_engines())}."
         )
-    if obstacle := ENGINES[name].obstacle():
+    if obstacle := _obstacle(name):
         raise InputError(obstacle)
     return ENGINES[name]

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from simulation.engines.base import Check, carry_on
+from simulation.engines.registry import is_on_cluster
 from simulation.errors import EngineError
 from simulation.mozaik import installation
 from simulation.mozaik.engine import MozaikEngine
@@ -41,7 +42,12 @@ def _try(log: Path | None, check: Check) -> dict[str, str]:
 def examine(log: Path | None = None, check: Check = carry_on) -> dict[str, str]:
     """Return the versions, or raise with what is wrong. Pages offer Mozaik once this has passed."""
     try:
-        versions = _try(log, check)
+        if is_on_cluster("mozaik"):
+            from simulation.cluster.engine import call
+
+            versions: dict[str, str] = call(_try, log, check)
+        else:
+            versions = _try(log, check)
     except EngineError:
         installation.record_verdict(works=False)
         raise

@@ -12,7 +12,7 @@ from simulation.cortex.model import STEPS_PER_MS
 from simulation.engines.base import Check, Engine, carry_on
 from simulation.engines.network import WARM_UP_MS
 from simulation.errors import EngineError
-from simulation.memory import require_memory
+from simulation.memory import reserving
 from simulation.mozaik.array import Array, light_for_mozaik
 from simulation.mozaik.models import write_model
 from simulation.mozaik.process import Driver
@@ -56,8 +56,8 @@ def cost(setup: Setup, trials: int) -> Cost:
 
 class MozaikEngine(Engine):
     def __init__(self, setup: Setup, log: Path | None = None, threads: int | None = None) -> None:
-        super().__init__(setup)
-        self.log, self.threads = log, threads
+        super().__init__(setup, threads)
+        self.log = log
         #: Of Mozaik and what it stands on, once a run has begun.
         self.versions: dict[str, str] = {}
 
@@ -106,9 +106,9 @@ class MozaikEngine(Engine):
     ) -> Generator[Outcome, None, None]:
         if not (listed := list(trials)):
             return
-        require_memory(cost(self.setup, len(listed)).memory_bytes, "This cortex, in Mozaik,")
+        needed_bytes = cost(self.setup, len(listed)).memory_bytes
         steps, reported = self.setup.spec.trial_ms * STEPS_PER_MS, 0
-        with Driver(self.log) as driver:
+        with reserving(needed_bytes, "This cortex, in Mozaik,"), Driver(self.log) as driver:
             for message in driver.messages(self._request(listed, driver.folder), check):
                 self.versions = message.get("versions", self.versions)
                 if "trial" not in message:

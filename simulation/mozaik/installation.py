@@ -8,6 +8,7 @@ from pathlib import Path
 import platformdirs
 
 from simulation import storage
+from simulation.cluster import setting
 from simulation.errors import EngineError
 
 VARIABLE = "OPTOSCRIBE_MOZAIK_PYTHON"
@@ -27,7 +28,8 @@ def interpreter() -> str:
 
 def _verdict_path() -> Path:
     """It is a fact about this machine, so it is kept in its cache."""
-    name = hashlib.sha256(os.environ.get(VARIABLE, "").encode()).hexdigest()[:16]
+    where = os.environ.get(VARIABLE, "") + os.environ.get(setting.VARIABLE, "")
+    name = hashlib.sha256(where.encode()).hexdigest()[:16]
     return platformdirs.user_cache_path("optoscribe") / f"mozaik-{name}"
 
 
@@ -48,4 +50,4 @@ def obstacle() -> str:
 
 
 def is_known_to_work() -> bool:
-    return not obstacle() and _verdict_path().exists()
+    return is_configured() and _verdict_path().exists()

@@ -4,37 +4,65 @@ from datetime import timedelta
 import httpx
 import pytest
 from django.contrib.auth.models import User
-from django.urls import get_resolver, reverse
+from django.core.cache import cache
+from django.urls import reverse
 from django.utils import timezone
-from websockets.exceptions import InvalidStatus
-from websockets.sync.client import connect
 
 from backend.accounts.models import ApiToken, Invitation
 from backend.accounts.views import invite, invite_first_administrator
-from benchmarks.site import PASSWORD
+from backend.throttles import Requests
+from benchmarks.site import PASSWORD, optoscribe
+from tests.support.routes import every_route
 
-PUBLIC = {"login", "logout", "join"}
+
+@pytest.fixture(autouse=True)
+def uncounted():
+    cache.clear()
 
 
 def register(client, link, name):
     return client.post(link, {"username": name, "password1": PASSWORD, "password2": PASSWORD})
 
 
-def every_route():
-    for name, (possibilities, *_) in get_resolver().reverse_dict.items():
-        if isinstance(name, str) and name not in PUBLIC:
-            words = {"name": "all", "kind": "png" if "figure" in name else "target"}
-            yield reverse(name, kwargs={key: words.get(key, 1) for key in possibilities[0][1]})
-
-
-@pytest.mark.parametrize("headers", [{}, {"Authorization": "Token wrong"}])
-def test_every_route_turns_a_stranger_away(client, db, headers):
-    routes = set(every_route())
-    assert len(routes) > 20
-    for route in routes:
+@pytest.mark.parametrize("token", [None, "wrong", "revoked"])
+def test_every_route_turns_a_stranger_away(client, admin_user, token):
+    if token == "revoked":
+        token = ApiToken.issue(user=admin_user, name="Lost")
+        ApiToken.objects.all().delete()
+    routes, headers = every_route(), {"Authorization": f"Token {token}"} if token else {}
+    assert len(routes) > 80
+    for route in routes.values():
         for send in (client.get, client.post, client.patch, client.delete):
             answer = send(route, headers=headers)
             assert answer.status_code == 401 or answer.url.startswith(reverse("login")), route
+
+
+def test_logins_are_throttled_by_name_and_by_address(client, admin_user):
+    def status(name="admin", password="password", address="127.0.0.1"):
+        client.cookies.clear()
+        fields = {"username": name, "password": password}
+        return client.post(reverse("login"), fields, REMOTE_ADDR=address).status_code
+
+    assert [status(password="wrong") for _ in range(10)] == [200] * 9 + [429]
+    assert (status(), status(address="127.0.0.2")) == (429, 302)
+    assert [status(f"guess-{n}", address="127.0.0.3") for n in range(61)] == [200] * 60 + [429]
+
+
+def test_a_member_past_the_rate_is_refused_alone(client, admin_client, monkeypatch):
+    monkeypatch.setattr(Requests, "rate", "2/min")
+    answers = [admin_client.get(path) for path in 2 * ["/api/v1/bin/", "/bin/"]]
+    assert [answer.status_code for answer in answers] == [200, 200, 429, 429]
+    assert all(int(answer["Retry-After"]) > 50 for answer in answers[2:])
+    client.force_login(User.objects.create(username="bo"))
+    assert client.get("/bin/").status_code == 200
+
+
+def test_behind_a_tls_proxy(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPTOSCRIBE_PUBLIC_URL", "https://lab.example.org")
+    checked = optoscribe(tmp_path, "check", "--deploy", "--fail-level", "DEBUG")
+    assert "no issues (0 silenced)" in checked.stdout
+    monkeypatch.setenv("OPTOSCRIBE_PUBLIC_URL", "lab.example.org")
+    assert "is like https://" in optoscribe(tmp_path, "check", status=1).stderr
 
 
 def test_the_first_link_makes_one_administrator(client, db):
@@ -89,16 +117,9 @@ def test_a_password_can_be_changed(admin_client, admin_user):
     assert admin_client.get(reverse("account")).status_code == 200
 
 
-@pytest.mark.parametrize("headers", [{}, {"Authorization": "Token wrong"}])
-def test_a_socket_needs_a_login(site, headers):
-    experiment = site.submit([site.samples()["Spots"]], trials=1)
-    with pytest.raises(InvalidStatus, match="403"):
-        connect(site.socket_url(experiment), additional_headers=headers, origin=site.url)
-
-
 def test_the_site_is_closed_by_default(site):
     assert site.url.startswith("http://127.0.0.1:")
     assert httpx.get(f"{site.url}/healthz").status_code == 200
     assert "DEBUG" not in httpx.get(f"{site.url}/nothing").text
-    for name in ("secret_key", "optoscribe.sqlite3"):
-        assert (site.home / name).stat().st_mode & 0o077 == 0
+    for path in (site.home / "secret_key", *site.home.glob("*.sqlite3")):
+        assert path.stat().st_mode & 0o077 == 0

@@ -2,14 +2,13 @@
 
 import json
 import os
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 
 import pytest
 from django.core.management import call_command
 
+from benchmarks.homes import transaction
 from benchmarks.site import Site, npy
 from tests.backend.test_api import LETTER
 from tests.backend.test_learning import created, train
@@ -42,11 +41,8 @@ def stocked(home):
         )
         site.api.post("experiments/1/rerun/", json={"trials": 1})
         site.finished(f"trainings/{training}/")
-        with (
-            closing(sqlite3.connect(home / "optoscribe.sqlite3", timeout=30)) as database,
-            database,
-        ):
-            database.execute("UPDATE auth_user SET is_superuser = 1")
+        with transaction(home) as database:
+            database.execute("UPDATE auth_user SET is_superuser = true")
         with site.frozen_worker("verification", "training", "slow-engines"):
             yield site
 

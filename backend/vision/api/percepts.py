@@ -2,6 +2,7 @@ import time
 from typing import Any
 
 import numpy as np
+from django.db import connection
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
@@ -92,6 +93,7 @@ class PerceptViewSet(viewsets.GenericViewSet[Percept]):
     def _answer(self, percept: Percept, status: int = 200, *, wait: bool = False) -> Response:
         deadline = time.monotonic() + _WAIT_S
         while wait and not state_of(percept).finished and time.monotonic() < deadline:
+            connection.close()  # a pool has few
             time.sleep(_POLL_S)
             for job in (percept.state, percept.experiment.job):
                 job.refresh_from_db()

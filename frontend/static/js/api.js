@@ -14,7 +14,7 @@ async function request(path, options) {
   });
   if (response.status === 401) location.assign(`/accounts/login/?next=${location.pathname}`);
   if (response.status === 413) throw new Error("The file is over the upload limit: 1 GB for a target, and 16 GB for a dataset, a recording, a decoder or a bundle.");
-  if (response.status >= 500) throw new Error("Something went wrong. The server's log has the details.");
+  if (response.status >= 500 && response.status !== 507) throw new Error("Something went wrong. The server's log has the details.");
   if (response.status === 204) return undefined;
   const body = await response.json();
   if (!response.ok) throw new Error(explain(body));
@@ -46,6 +46,7 @@ export function follow(id, targetIndex, onMessage, onTrouble) {
     socket.onmessage = (event) => onMessage(JSON.parse(event.data));
     socket.onclose = (event) => {
       if (event.code === 1000) return;
+      if (event.code === 4401) return onTrouble("You have been logged out.");
       if (event.code === 4404) return onTrouble("This experiment has been deleted, or made private.");
       onTrouble("The connection to the server is lost. Trying again…");
       retry = setTimeout(connect, 1000);

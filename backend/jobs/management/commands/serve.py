@@ -1,20 +1,21 @@
 import os
-import signal
 import socket
 from typing import Any
 
 import psutil
-import uvicorn
 from django.conf import settings
 from django.core.management import CommandError, CommandParser
+from django.db import connection
 
 from backend.accounts.views import invite_first_administrator
 from backend.commands import StoreCommand
 from backend.jobs.supervisor import Supervisor
 from backend.mozaik.checkup import queue_checkup
+from backend.serving import web_server
 from backend.setups import runtime
 from backend.setups.models import DEFAULT_SETUP, Setup
 from backend.setups.preparation import ensure_preparing
+from simulation.cluster.setting import configured
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")  # noqa: S104
 
@@ -57,26 +58,23 @@ class Command(StoreCommand):
             "--setup", default=DEFAULT_SETUP, help="the setup to prepare in the background"
         )
 
+        parser.add_argument("--processes", type=int, default=1, help="that answer; default: 1")
+        parser.add_argument("--workers", type=int, default=1, help="in each lane; default: 1")
+
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["processes"] < 1 or options["workers"] < 0:
+            raise CommandError("--processes must be 1 or more, and --workers 0 or more.")
+        configured()  # a bad setting is refused now, and not by each page
         listener = _listen(options["host"], options["port"])
         names = _names(options["host"])
         settings.ALLOWED_HOSTS += names
-        site = f"http://{names[0]}:{listener.getsockname()[1]}"
+        os.environ["OPTOSCRIBE_ALLOWED_HOSTS"] = ",".join(settings.ALLOWED_HOSTS)
+        site = settings.PUBLIC_URL or f"http://{names[0]}:{listener.getsockname()[1]}"
         ensure_preparing(Setup.named(options["setup"]))
         queue_checkup()
 
-        config = uvicorn.Config(
-            "backend.asgi:application",
-            lifespan="off",
-            log_level="warning",
-            timeout_graceful_shutdown=3,
-        )
-        config.load()
-        server = uvicorn.Server(config)
-        # Uvicorn raises a signal again once it has shut down. That must not skip our own clean-up.
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: setattr(server, "should_exit", True))
-        with Supervisor():
+        server, others = web_server(), [listener.fileno()] * (options["processes"] - 1)
+        with Supervisor(settings.LANES * options["workers"], others):
             self.stdout.write(f"Optoscribe is at {site}/ and keeps its data in {settings.HOME}")
             if link := invite_first_administrator():
                 self.stdout.write(
@@ -84,5 +82,6 @@ class Command(StoreCommand):
                 )
             self.stdout.write("Ctrl-C stops it. Unfinished jobs resume at the next start.")
             self.stdout.flush()
+            connection.close()
             runtime.preload_in_background()
             server.run([listener])

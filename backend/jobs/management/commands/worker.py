@@ -1,6 +1,5 @@
 import os
-import sys
-import threading
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -8,12 +7,9 @@ from django.core.management import CommandParser, call_command
 from django.db import connection
 
 from backend.commands import StoreCommand
+from backend.jobs import queue
+from backend.jobs.supervisor import exit_with_parent
 from backend.setups import runtime
-
-
-def _exit_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
 
 
 class Command(StoreCommand):
@@ -25,13 +21,14 @@ class Command(StoreCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         lane, urgent = options["lane"], options["lane"] == "verification"
-        threading.Thread(target=_exit_with_parent, daemon=True).start()
+        exit_with_parent(partial(queue.release, options["name"]))
+        if hasattr(os, "nice"):  # pages come first
+            os.nice(8 if urgent else 19)
         if urgent:
             runtime.preload_in_background()
-        elif hasattr(os, "nice"):
-            os.nice(15)
         # Keep the connection between polls. The web process, with its many threads, must not.
-        connection.settings_dict["CONN_MAX_AGE"] = None
+        if connection.vendor == "sqlite":  # PostgreSQL has a pool
+            connection.settings_dict["CONN_MAX_AGE"] = None
         call_command(
             "db_worker",
             queue_name=lane,

@@ -33,7 +33,7 @@ class Command(StoreCommand):
         require_memory(4 * len(patterns) * trials * setup.spec.map_bins**2, "The result")
         with output_file(options["out"]) as file:
             prepare(setup, report, until="cortex")
-            rates_hz = runtime.engine(setup, options["engine"]).rates_hz(
+            rates_hz = runtime.engine(setup, options["engine"], in_bulk=True).rates_hz(
                 patterns,
                 trials,
                 seed=options["seed"],

@@ -1,0 +1,1 @@
+"""Copying a whole lab, and putting it back."""

@@ -1,0 +1,18 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from backend.backups.folders import back_up
+from backend.commands import Progress, StoreCommand
+
+
+class Command(StoreCommand):
+    help = "Copy everything that is stored, as it is at one moment. The site may go on running."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("folder", type=Path, help="a new one; it appears only when it is whole")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        back_up(options["folder"], Progress())
+        self.stdout.write(f"The backup is in {options['folder']}.")

@@ -1,0 +1,93 @@
+"""Doing a job, and recording how it ended."""
+
+import logging
+import time
+from datetime import timedelta
+from typing import Any
+
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.utils import timezone
+from django.utils.module_loading import import_string
+from django_tasks import TaskContext, task
+
+from backend import disk
+from backend.errors import NotReadyError
+from backend.jobs.lease import Lease, LeaseLostError, TurnOverError
+from backend.jobs.models import Job, Status
+from backend.jobs.queue import deal
+from simulation.errors import EngineError, InputError, UnavailableError
+
+#: Each takes a `Lease`, and picks up from whatever an earlier attempt stored.
+HANDLERS = {
+    "prepare": "backend.setups.preparation.prepare_job",
+    "prepare-full": "backend.setups.preparation.prepare_full_job",
+    "dataset": "backend.datasets.making.generate_job",
+    "train": "backend.decoders.training.train_job",
+    "record": "backend.vision.recordings.record_job",
+    "encoder": "backend.vision.encoders.train_job",
+    "pathway": "backend.vision.pathways.fit_job",
+    "see": "backend.vision.percepts.see_job",
+    "doctor": "backend.mozaik.checkup.checkup_job",
+    "verify": "backend.experiments.verification.verify_job",
+}
+_SOON_S, _LATER_S = 0.5, 5.0
+_DATABASE_ERRORS = OperationalError, InterfaceError
+
+logger = logging.getLogger(__name__)
+
+
+@task(takes_context=True)
+def run(context: TaskContext, job_id: int) -> None:
+    lease = Lease(job_id, context.task_result.worker_ids[-1])
+    with transaction.atomic():
+        is_ours = lease.claim()
+        deal()
+    if is_ours:
+        work(lease)
+
+
+def _waiting(reason: object, seconds: float) -> dict[str, Any]:
+    not_before = timezone.now() + timedelta(seconds=seconds)
+    return {"status": Status.QUEUED, "stage": str(reason)[:200], "not_before": not_before}
+
+
+def _after(error: Exception, lease: Lease) -> dict[str, Any]:
+    if isinstance(error, TurnOverError):
+        return {"status": Status.QUEUED, "stage": "Waiting for its next turn"}
+    if isinstance(error, NotReadyError | UnavailableError):
+        return _waiting(error, _SOON_S if isinstance(error, NotReadyError) else _LATER_S)
+    if isinstance(error, InputError | EngineError):
+        return {"status": Status.FAILED, "stage": "", "error": str(error)}
+    if disk.is_to_blame(error):
+        return _waiting(disk.FULL, _LATER_S)
+    logger.exception("Job %s was cut short", lease.job_id)
+    if isinstance(error, _DATABASE_ERRORS):
+        return _waiting("Waiting for the database.", _LATER_S)
+    return {"status": Status.FAILED, "stage": "", "error": f"{type(error).__name__}: {error}"}
+
+
+def _settle(lease: Lease, fields: dict[str, Any]) -> None:
+    """It insists, or the job would stay "running" beside a worker that has moved on."""
+    while True:
+        try:
+            with transaction.atomic():
+                lease.row.change(remaining_s=None, **fields)
+                return deal()
+        except _DATABASE_ERRORS as error:
+            logger.warning("Job %s cannot record how it ended yet: %s", lease.job_id, error)
+            connection.close()
+            time.sleep(1)
+
+
+def work(lease: Lease) -> None:
+    """Do a claimed job, for as long as it may go on."""
+    fields = {"status": Status.DONE, "stage": "", "progress": 1}
+    try:
+        disk.require_room()
+        with lease.beating():
+            import_string(HANDLERS[Job.objects.get(pk=lease.job_id).kind])(lease)
+    except LeaseLostError:
+        pass
+    except Exception as error:
+        fields = _after(error, lease)
+    _settle(lease, fields)

@@ -1,0 +1,1 @@
+"""Django's PostgreSQL backend, with the transactions that SQLite has."""

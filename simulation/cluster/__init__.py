@@ -1,0 +1,1 @@
+"""Running trials on Dask's workers."""

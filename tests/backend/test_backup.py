@@ -1,0 +1,63 @@
+import os
+import tarfile
+
+import numpy as np
+import pytest
+
+from benchmarks.homes import SQLITE
+from benchmarks.site import Site, optoscribe, start, wait_for
+from tests.backend.test_learning import created
+from tests.support import stores
+
+
+def test_a_backup_of_a_working_site_restores_and_goes_on(site, tmp_path):
+    def trials():
+        return (site.get(f"experiments/{experiment}/")["scores"] or {"trials": 0})["trials"]
+
+    experiment = site.submit(
+        [*site.samples().values()][:2], trials=100, decoder="instant", controls=False
+    )
+    wait_for(trials)
+    with site.frozen_worker():
+        assert trials() < 200
+        backing = start(site.home, "backup", backup := tmp_path / "backup")
+        wait_for(lambda: list(tmp_path.glob(".draft-*/secret_key")) or backup.exists())
+    assert backing.wait() == 0
+    assert backup.stat().st_mode & 0o077 == 0
+    whole = site.outcome(experiment)
+    assert "holds a lab already" in optoscribe(site.home, "restore", backup, status=1).stderr
+    optoscribe(home := tmp_path / "home", "restore", backup)
+    with Site(home, "tiny") as restored:
+        restored.api = site.api.__class__(
+            base_url=f"{restored.url}/api/v1/", headers=site.api.headers
+        )
+        resumed = restored.outcome(experiment)
+        assert (resumed["status"], resumed["scores"]) == ("done", whole["scores"])
+        np.testing.assert_array_equal(
+            *(site.download(s["arrays"]["rates_hz"]) for s in (resumed, whole))
+        )
+        assert created(restored.api.post(f"experiments/{experiment}/rerun/", json={"trials": 1}))
+
+    next((backup / "targets").iterdir()).write_bytes(b"")
+    assert "is damaged" in optoscribe(tmp_path / "other", "restore", backup, status=1).stderr
+
+
+@pytest.mark.skipif(bool(os.environ.get("DATABASE_URL")), reason="It removes an SQLite file")
+def test_a_home_is_not_opened_with_another_database(home):
+    (home / SQLITE).unlink()
+    assert "not of the same lab" in optoscribe(home, "prepare", "--setup", "tiny", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "store", sorted(stores.FOLDER.glob("*.tar.xz")), ids=lambda path: path.name
+)
+def test_what_a_release_stored_opens_whole(store, tmp_path):
+    with tarfile.open(store) as archive:
+        archive.extractall(tmp_path, filter="data")
+    optoscribe(tmp_path / "home", "restore", tmp_path / "backup")
+    with Site(tmp_path / "home", stores.SETUP) as site:
+        found, expected = stores.contents(site), np.load(tmp_path / "expected.npz")
+        for name in expected:
+            np.testing.assert_allclose(found[name], expected[name], atol=0.01, err_msg=name)
+        assert site.outcome(site.submit([1], trials=1))["status"] == "done"
+    assert "Traceback" not in site.log

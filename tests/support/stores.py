@@ -1,0 +1,90 @@
+"""A very small lab with one of everything, for later releases to open.
+
+`python -m tests.support.stores` keeps this release's. Never change or remove an earlier one.
+"""
+
+import io
+import os
+import tarfile
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from backend import RELEASE
+from benchmarks.site import Site, npy, optoscribe
+
+FOLDER, SETUP = Path(__file__).parents[1] / "stores", "speck"
+_SETTINGS = {"sheet_um": 500, "density_per_mm2": 200, "led_count": 12, "map_bins": 12}
+_SETTINGS |= {"trial_ms": 50, "light_on_ms": 10, "light_off_ms": 40, "blank_ms": 100}
+_PICTURE = np.tri(12)
+
+
+def contents(site):
+    """Arrays from every kind of stored thing, through the API."""
+    arrays = {"target": site.download("targets/1/array/")}
+    for name, route in (
+        ("experiment", "experiments/1/arrays/all/"),
+        ("pair", "datasets/1/pairs/3/"),
+        ("encoder", "encoders/1/arrays/"),
+    ):
+        numbers = {k: v for k, v in site.download(route).items() if v.dtype.kind in "fiu"}
+        arrays |= {f"{name}.{key}": value for key, value in numbers.items()}
+    for decoder in site.get(f"setups/{SETUP}/")["decoders"]:
+        fields = {
+            "data": {"setup": SETUP, "decoder": decoder["name"]},
+            "files": {"file": npy(9 * _PICTURE)},
+        }
+        pattern = np.load(io.BytesIO(site.api.post("decode/array/", **fields).content))
+        # A later release may find another pattern with the same weights.
+        arrays[f"decoder.{decoder['name']}"] = np.array(
+            [*pattern.shape, np.isfinite(pattern).all()]
+        )
+    percept, experiment = site.get("percepts/1/"), site.get("experiments/1/")
+    arrays |= {f"percept.{k}": np.array(v) for k, v in percept.items() if isinstance(v, list)}
+    arrays["scores"] = np.array([experiment["scores"]["mse"]["mean"], len(experiment["tags"])])
+    assert site.get("experiments/1/spikes/")
+    counted = ("targets", "experiments", "datasets", "decoders", "trainings", "recordings", "bin")
+    arrays["counts"] = np.array([site.get(f"{route}/")["count"] for route in counted])
+    return arrays
+
+
+def _fill(site):
+    def make(route, **fields):
+        answer = site.api.post(f"{route}/", json={"setup": SETUP, "name": "first", **fields})
+        assert (
+            site.finished(f"{route}/{answer.raise_for_status().json()['id']}/")["status"] == "done"
+        )
+
+    make("experiments", targets=[1], trials=2, tags=["kept"], limits={"max_mean_drive": 0.5})
+    make("datasets", patterns=8)
+    make("trainings", kind="linear", datasets=["first"], settings={"epochs": 1})
+    make("recordings", minutes=0.2, electrodes=1)
+    make("encoders", recordings=["first"], settings={"epochs": 1})
+    make("pathways", encoder="first", scenes=32)
+    files = {"file": ("Picture.npy", npy(_PICTURE))}
+    site.api.post("percepts/", data={"setup": SETUP, "trials": 1}, files=files).raise_for_status()
+    site.api.delete(f"targets/{site.upload('Binned.npy', npy(9 * _PICTURE)).json()['id']}/")
+
+
+def main():
+    folders = Path(__file__).with_name("brief"), Path(__file__).parents[2]
+    os.environ["PYTHONPATH"] = os.pathsep.join(map(str, folders))
+    with tempfile.TemporaryDirectory() as temporary:
+        home, kept = Path(temporary, "home"), Path(temporary, "kept")
+        home.mkdir()
+        (home / "secret_key").write_text("This lab is a test, and has no secret.")
+        flags = (f"--{name.replace('_', '-')}={value}" for name, value in _SETTINGS.items())
+        optoscribe(home, "addsetup", SETUP, *flags)
+        optoscribe(home, "prepare", "--setup", SETUP)
+        with Site(home, SETUP) as site:
+            _fill(site)
+            optoscribe(home, "backup", kept / "backup")
+            np.savez(kept / "expected.npz", **contents(site))
+        FOLDER.mkdir(exist_ok=True)
+        with tarfile.open(FOLDER / f"{RELEASE}.tar.xz", "x:xz") as archive:
+            archive.add(kept, ".")
+
+
+if __name__ == "__main__":
+    main()
