@@ -26,6 +26,6 @@ $(BIN)/python:
 	$(BIN)/python -m pip install -r requirements.txt -e .
 	@touch $@
 
-.venv/.installed-dev: requirements-dev.txt .venv/.installed
+.venv/.installed-dev: requirements-dev.txt requirements-lab.txt .venv/.installed
 	$(BIN)/python -m pip install -r requirements-dev.txt
 	@touch $@

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from learning.datasets import chunk_paths, join, read_chunk
 from simulation import pictures
 from simulation.maps import Grid, fit_picture
 from simulation.samples import letter_f
@@ -58,3 +59,9 @@ def print_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     for row in (heading, ["---"] * len(heading), *rows):
         print("|", " | ".join(map(str, row)), "|")
     print(flush=True)
+
+
+def same_chunks(first: Path, second: Path) -> bool:
+    """Whether two datasets' folders hold the very same pairs."""
+    ours, theirs = (join(map(read_chunk, chunk_paths(folder))) for folder in (first, second))
+    return all(map(np.array_equal, ours, theirs))

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
@@ -52,12 +52,12 @@ def start(home: Path, *arguments: object) -> subprocess.Popen[bytes]:
     )
 
 
-def wait_for(find: Callable[[], T | None], seconds: float = 180) -> T:
+def wait_for(find: Callable[[], T | None], seconds: float = 180, every_s: float = 0.05) -> T:
     deadline = time.monotonic() + seconds
     while not (found := find()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Nothing after {seconds} s")
-        time.sleep(0.05)
+        time.sleep(every_s)
     return found
 
 
@@ -70,14 +70,17 @@ def npy(array: Any) -> bytes:
 class Site:
     """`optoscribe serve` on a free loopback port, with a client that holds a token."""
 
-    def __init__(self, home: Path, setup: str, *options: object) -> None:
+    def __init__(
+        self, home: Path, setup: str, *options: object, program: Sequence[Any] = _MANAGE
+    ) -> None:
+        self._program = program
         self.home, self.setup, self._options = home, setup, [*map(str, options)]
 
     def __enter__(self) -> Self:
         self._log = self.home.with_name(f"{self.home.name}.log")
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [*_MANAGE, "serve", "--port", "0", "--setup", self.setup, *self._options],
+                [*self._program, "serve", "--port", "0", "--setup", self.setup, *self._options],
                 env=environment(self.home) | {"OPTOSCRIBE_HOME": self.home.name},
                 cwd=self.home.parent,
                 stdout=log,
@@ -87,6 +90,8 @@ class Site:
         assert self.process.poll() is None, self.log
         self.url = re.findall(r"http://[\d.:]+", self.log)[0]
         httpx.get(f"{self.url}/healthz", timeout=60).raise_for_status()
+        if "api" in vars(self):  # it has been started again, on another port
+            self.api.base_url = httpx.URL(f"{self.url}/api/v1/")
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -118,16 +123,16 @@ class Site:
         return self.api.post("targets/", files={"file": (name, content)}, data=data)
 
     @property
-    def _folder(self) -> Path:
+    def folder(self) -> Path:
         with transaction(self.home) as database:
             ids = dict(database.execute("SELECT name, id FROM setups_setup").fetchall())
         return self.home / "setups" / str(ids[self.setup])
 
     def open_setup(self) -> Setup:
-        return Setup.open(self._folder / "model")
+        return Setup.open(self.folder / "model")
 
     def open_decoder(self, name: str) -> Any:
-        return open_decoder(self._folder / "decoders" / f"{name}.safetensors", self.open_setup())
+        return open_decoder(self.folder / "decoders" / f"{name}.safetensors", self.open_setup())
 
     def samples(self) -> dict[str, int]:
         return {
@@ -150,12 +155,24 @@ class Site:
         ) as socket:
             yield from map(json.loads, socket)
 
-    def finished(self, path: str, seconds: float = 300) -> Any:
+    def finished(self, path: str, seconds: float = 300, every_s: float = 0.05) -> Any:
         def state_at_end() -> Any:
             state = self.get(path)
             return state["status"] not in ("queued", "running") and state
 
-        return wait_for(state_at_end, seconds)
+        return wait_for(state_at_end, seconds, every_s)
+
+    def made(self, route: str, name: str, **fields: object) -> dict[str, Any]:
+        """Named work of the setup, once it is done. It is queued or resumed if need be."""
+        rows = self.get(f"{route}/?setup={self.setup}")["results"]
+        if row := next((row for row in rows if row["name"] == name), None):
+            answer = self.api.post(f"{route}/{row['id']}/resume/")
+        else:
+            answer = self.api.post(f"{route}/", json={"setup": self.setup, "name": name, **fields})
+        assert answer.is_success, answer.text
+        state = self.finished(f"{route}/{answer.json()['id']}/", 36_000, every_s=0.5)
+        assert state["status"] == "done", state["error"]
+        return dict(state)
 
     def outcome(self, experiment: int, seconds: float = 300) -> Any:
         return self.finished(f"experiments/{experiment}/", seconds)
@@ -186,11 +203,15 @@ class Site:
         return str(re.findall(r"http://\S+/join/\S+", self.log)[0])
 
 
-def launch_browser(playwright: Playwright) -> Browser:
-    """Chromium from PATH, or else Playwright's own, which is downloaded if need be."""
-    path = next(
+def chromium_path() -> str | None:
+    return next(
         filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
     )
+
+
+def launch_browser(playwright: Playwright) -> Browser:
+    """Chromium from PATH, or else Playwright's own, which is downloaded if need be."""
+    path = chromium_path()
     if path is None and not Path(playwright.chromium.executable_path).exists():
         subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
     return playwright.chromium.launch(executable_path=path)

@@ -16,7 +16,7 @@ from benchmarks.site import start
 _PAIRS = 4915, 49_150
 
 
-def _write(folder: Path, pairs: int) -> list[Path]:
+def write_arrays(folder: Path, pairs: int) -> list[Path]:
     rng, paths = np.random.default_rng(0), [folder / "stimuli.npy", folder / "activity.npy"]
     for path, side, step in zip(paths, (110, 112), (1 / 8, 1000 / 150), strict=True):
         header = {"descr": "<f4", "fortran_order": False, "shape": (pairs, 1, side, side)}
@@ -27,21 +27,21 @@ def _write(folder: Path, pairs: int) -> list[Path]:
     return paths
 
 
-def _cost(home: Path, *arguments: object) -> str:
+def cost(home: Path, *arguments: object) -> str:
     started = time.perf_counter()
     _, status, usage = os.wait4(start(home, *arguments).pid, 0)
     assert status == 0
-    return f"{usage.ru_maxrss / 1e6:.2f} GB, {time.perf_counter() - started:.0f} s"
+    return f"{usage.ru_maxrss / 1e6:.3f} GB, {time.perf_counter() - started:.0f} s"
 
 
 def main() -> None:
     rows = []
     for pairs in _PAIRS:
         with tempfile.TemporaryDirectory() as temporary:
-            home, arrays = Path(temporary, "home"), _write(Path(temporary), pairs)
+            home, arrays = Path(temporary, "home"), write_arrays(Path(temporary), pairs)
             training = ("--kind", "cnn-v1", "--datasets", "d", "--epochs", 1, "--batch-size", 32)
-            imported = _cost(home, "importdataset", "d", *arrays)
-            rows.append([f"{pairs:,}", imported, _cost(home, "train", "t", *training)])
+            imported = cost(home, "importdataset", "d", *arrays)
+            rows.append([f"{pairs:,}", imported, cost(home, "train", "t", *training)])
     print_table(["Pairs", "`importdataset`", "`train`"], rows)
 
 

@@ -1,16 +1,18 @@
 """Teaching the network of `instant`, through the frozen forward model, on varied targets."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from decoder.forward import ForwardModel
 from decoder.objective import Goal, Objective
+from decoder.optimised import Optimised
 from decoder.unet import UNet
 from learning.datasets import Pairs
 from learning.training import Lesson
 from simulation.maps import sampling_matrix
-from simulation.setups import Setup
 
 #: The shares of targets that are single trials, averages and drawings.
 _SHARES = (0.5, 0.25, 0.25)
@@ -21,8 +23,10 @@ def _turned(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 class Amortisation(Lesson[Pairs]):
-    def __init__(self, setup: Setup, network: UNet, model: ForwardModel, device: str) -> None:
+    def __init__(self, teacher: Optimised, network: UNet, device: str) -> None:
         super().__init__(network, device)
+        model = ForwardModel(setup := teacher.setup)
+        model.load_state_dict(teacher.model.state_dict())  # a copy, which may change device
         self._objective = Objective(model).to(device)
         self._setup, self._spec = setup, setup.spec
 
@@ -49,7 +53,7 @@ class Amortisation(Lesson[Pairs]):
         rest_hz, peak_hz = max(rng.uniform(-1, 4), 0), np.exp(rng.uniform(np.log(3), np.log(50)))
         return np.asarray(rest_hz + peak_hz * shape)
 
-    def scores(self, pairs: Pairs, rng: np.random.Generator) -> dict[str, Tensor]:
+    def targets_hz(self, pairs: Pairs, rng: np.random.Generator) -> np.ndarray:
         makers = rng.choice(len(_SHARES), len(pairs.split), p=_SHARES)
         targets_hz = [
             (self._average, self._drawing)[maker - 1](pattern.astype(float), rng)
@@ -57,6 +61,26 @@ class Amortisation(Lesson[Pairs]):
             else trial
             for maker, pattern, trial in zip(makers, pairs.patterns, pairs.rates_hz, strict=True)
         ]
-        goal = Goal.of(self.tensor(np.array(targets_hz)), self._setup)
+        return np.array(targets_hz)
+
+    def scores(self, pairs: Pairs, rng: np.random.Generator) -> dict[str, Tensor]:
+        goal = Goal.of(self.tensor(self.targets_hz(pairs, rng)), self._setup)
         # Bright drawings are out of reach, and their large costs would drown the rest.
         return {"loss": self._objective(self.network(goal), goal).log().mean()}
+
+
+class Specialisation(Amortisation):
+    """On the maps that are predicted for pictures, and on no other kind of target."""
+
+    def __init__(
+        self,
+        teacher: Optimised,
+        network: UNet,
+        device: str,
+        predict: Callable[[np.ndarray], np.ndarray],
+    ) -> None:
+        super().__init__(teacher, network, device)
+        self._predict = predict
+
+    def targets_hz(self, pairs: Pairs, rng: np.random.Generator) -> np.ndarray:
+        return self._predict(np.array([_turned(picture, rng) for picture in pairs.patterns]))

@@ -1,12 +1,15 @@
 """Training each kind of decoder, from stored datasets to the contents of its file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from decoder.amortisation import Amortisation
+import numpy as np
+
+from decoder.amortisation import Amortisation, Specialisation
 from decoder.calibration import Calibration
 from decoder.forward import ForwardModel
 from decoder.instant import Instant
@@ -77,8 +80,14 @@ class Course:
         return Fitted(Optimised(setup, model, warm_start).contents(), scores)
 
     def instant(self, teacher: Optimised) -> Fitted:
-        setup = teacher.setup
-        network, model = seeded(lambda: UNet(setup), self.settings.seed), ForwardModel(setup)
-        model.load_state_dict(teacher.model.state_dict())  # a copy, which may change device
-        scores = self._follow(Amortisation(setup, network, model, self.device))
-        return Fitted(Instant(setup, network).contents(), scores)
+        network = seeded(lambda: UNet(teacher.setup), self.settings.seed)
+        scores = self._follow(Amortisation(teacher, network, self.device))
+        return Fitted(Instant(teacher.setup, network).contents(), scores)
+
+    def specialised(
+        self, teacher: Optimised, general: Instant, predict: Callable[[np.ndarray], np.ndarray]
+    ) -> Fitted:
+        """An `instant` for what `predict` makes of the datasets' pictures."""
+        network = deepcopy(general.network)
+        scores = self._follow(Specialisation(teacher, network, self.device, predict))
+        return Fitted(Instant(teacher.setup, network).contents(), scores)

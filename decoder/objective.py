@@ -2,7 +2,8 @@
 
 The map of a single trial says which cells should fire, and is matched bin by bin. An average or a
 drawing gives only rates. Matching those bin by bin on the log scale would overshoot, since a silent
-bin costs far more than an extra spike, so they are matched at column scale.
+bin costs far more than an extra spike, so they are matched at column scale. A model's
+prediction gives each cell's rate without noise, so its bins count as well.
 """
 
 from typing import NamedTuple
@@ -24,7 +25,7 @@ _SMOOTH, _GRAINY = 0.35, 0.75
 # Costs are on the scale of the thesis's MSE.
 _SSIM_COST = 0.03
 _GRAINY_COLUMN_COST, _SMOOTH_COLUMN_COST = 3e-5, 1e-3  # of 1 Hz²
-_SMOOTH_BIN_COST = 2e-5  # of 1 Hz²
+_SMOOTH_BIN_COST, _EXACT_BIN_COST = 2e-5, 1.5e-3  # of 1 Hz²
 _LIGHT_COST = 2e-3  # of a mean drive of 1
 # SSIM as the scores have it.
 _WINDOW_SIGMA, _C1, _C2 = 1.5, 0.01**2, 0.03**2
@@ -54,6 +55,8 @@ class Goal(NamedTuple):
     grain: Tensor
     #: 1 where a bin matters, and 0 elsewhere.
     region: Tensor
+    #: Whether it has a rate for every bin with a cell and for no other, shaped (target, 1, 1).
+    is_exact: Tensor
 
     @classmethod
     def of(cls, rates_hz: Tensor, setup: Setup, region: np.ndarray | None = None) -> "Goal":
@@ -61,7 +64,8 @@ class Goal(NamedTuple):
         rates_hz = rates_hz * inside
         counted = inside * rates_hz.new_tensor(setup.occupied_bins) > 0
         grain = _grain(rates_hz * setup.spec.trial_ms / 1000, counted)
-        return cls(rates_hz, rates_hz.log1p() / LOG_FULL_SCALE, grain, inside)
+        is_exact = ((rates_hz > 0) == counted).all(dim=(1, 2), keepdim=True)
+        return cls(rates_hz, rates_hz.log1p() / LOG_FULL_SCALE, grain, inside, is_exact)
 
 
 class Errors(NamedTuple):
@@ -112,7 +116,8 @@ class Objective(Constants):
         """The cost of each pattern."""
         rates_hz, fine, unlike, column = self.errors(patterns, goal)
         grainy = fine + _GRAINY_COLUMN_COST * column
-        smooth = _SMOOTH_BIN_COST * (rates_hz - goal.rates_hz) ** 2 + _SMOOTH_COLUMN_COST * column
+        bin_cost = torch.where(goal.is_exact, _EXACT_BIN_COST, _SMOOTH_BIN_COST)
+        smooth = bin_cost * (rates_hz - goal.rates_hz) ** 2 + _SMOOTH_COLUMN_COST * column
         return (
             (torch.lerp(smooth, grainy, goal.grain) * goal.region).mean((1, 2))
             + _SSIM_COST * (goal.grain * unlike).mean((1, 2))

@@ -29,3 +29,5 @@ PRESETS: dict[str, Settings] = {
     "instant": Settings(6, 8, 0.008),
     **THESIS,
 }
+#: From a setup's `instant` to one for a pathway's predictions.
+SPECIALISING = Settings(2, 8, 0.006)

@@ -42,4 +42,4 @@ PARTS = ("all", "layer-2", "layer-3", "layer-4", "excitatory", "inhibitory")
 #: Of a pathway: its scenes, and how its predictor and its reader learn from them.
 SCENES = 3200
 PREDICTING = Settings(6, 16, 0.01)
-READING = Settings(12, 16, 0.004, weight_decay=0.05)
+READING = Settings(8, 16, 0.004, weight_decay=0.05)

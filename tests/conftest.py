@@ -81,14 +81,6 @@ def site(prepared_home, tmp_path_factory):
 @pytest.fixture(scope="session")
 def pathway(site):
     """The state of a briefly trained one on the shared site, as are its recording and encoder."""
-    requests = {
-        "recordings": {"minutes": 0.7, "electrodes": 3},
-        "encoders": {"recordings": ["standard"], "settings": {"epochs": 2}},
-        "pathways": {"scenes": 96},
-    }
-    for route, fields in requests.items():
-        answer = site.api.post(f"{route}/", json={"setup": "tiny", "name": "standard", **fields})
-        assert answer.status_code == 201, answer.text
-    state = site.finished(f"pathways/{answer.json()['id']}/")
-    assert state["status"] == "done", state["error"]
-    return state
+    site.made("recordings", "standard", minutes=0.7, electrodes=3)
+    site.made("encoders", "standard", recordings=["standard"], settings={"epochs": 2})
+    return site.made("pathways", "standard", scenes=96)

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from distributed import Client
 
+from benchmarks.common import same_chunks
 from benchmarks.dask_cluster import dask_cluster
 from benchmarks.site import Site, wait_for
 from decoder import recipes
-from learning import datasets
 from simulation.cluster import setting
 from simulation.cluster.connection import batch_cluster
 from simulation.cluster.engine import ClusterEngine
@@ -44,11 +44,8 @@ def test_a_dataset_loses_a_worker_and_equals_the_local_one(cluster, home, engine
     with Client(cluster.address, set_as_default=False) as client:
         (tasks,) = client.run(lambda dask_worker: dask_worker.state.executed_count).values()
     assert 20 <= tasks <= 40
-    recipes.generate(tmp_path, recipes.Recipe(**state["recipe"]), engine, lambda _: None)
-    folders = home / "setups/1/datasets/far", tmp_path
-    far, near = (datasets.join(map(datasets.read_chunk, datasets.chunk_paths(f))) for f in folders)
-    for ours, theirs in zip(far, near, strict=True):
-        np.testing.assert_array_equal(ours, theirs)
+    recipes.generate(tmp_path / "near", recipes.Recipe(**state["recipe"]), engine, lambda _: None)
+    assert same_chunks(home / "setups/1/datasets/far", tmp_path / "near")
 
 
 def test_nest_and_mozaik_run_on_the_workers(cluster, tmp_path, monkeypatch):

@@ -7,11 +7,15 @@ from simulation.errors import InputError
 _KEPT = {*THESIS, *(name for kind in PREPARED_KINDS for name in prepared_names(kind))}
 
 
+def is_free(setup: Setup, name: str) -> bool:
+    return not any(r.filter(name__iexact=name).exists() for r in (setup.decoders, setup.trainings))
+
+
 def check_free(setup: Setup, name: str) -> None:
     check_name(name, "decoder")
     if name.isdigit() or name.lower() in _KEPT:
         raise InputError(f"{name} would be taken for a built-in decoder or an id. Choose another.")
-    if any(rows.filter(name__iexact=name).exists() for rows in (setup.decoders, setup.trainings)):
+    if not is_free(setup, name):
         raise InputError(
             f"Setup {setup.name} has a decoder or a training named {name} already, or in the bin."
         )

@@ -5,7 +5,7 @@ from django.db import models
 from backend.experiments.models import Experiment
 from backend.jobs.models import Resumable
 from backend.keeping import Kept
-from backend.setups.models import Setup, check_name
+from backend.setups.models import Decoder, Setup, check_name
 from backend.stored import WithArrays
 from simulation.errors import InputError
 
@@ -76,6 +76,8 @@ class Pathway(Work):
     encoder = models.ForeignKey(Encoder, models.PROTECT, related_name="pathways")
     scenes = models.PositiveIntegerField()
     scores = models.JSONField(null=True)
+    #: The setup's `instant`, trained further on its predictions.
+    decoder = models.ForeignKey(Decoder, models.PROTECT, null=True, related_name="+")
 
     @property
     def path(self) -> Path:

@@ -37,7 +37,7 @@ def percepts(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         "percept": shown,
         "pathways": ready_pathways(setup),
         "standard": Pathway.objects.filter(KEPT, setup__name=setup, name=STANDARD).first(),
-        "decoders": dict.fromkeys([*reversed(PREPARED_KINDS), *decoders]),
+        "decoders": dict.fromkeys([*PREPARED_KINDS, *decoders]),
         "recent": recent.defer("experiment__scores").order_by("-pk")[:_RECENT],
         "endings": ",".join(PICTURE_ENDINGS),
         "trials": {"default": DEFAULT_TRIALS, "most": MAX_SEEN_TRIALS},

@@ -1,9 +1,12 @@
 """A setup's pathways: making them, finding one, and predicting with it."""
 
 import shutil
-from functools import lru_cache
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import lru_cache, partial
+from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from django.conf import settings
@@ -11,6 +14,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from backend import home
+from backend.decoders.names import is_free
 from backend.errors import NotReadyError
 from backend.jobs import queue, resuming
 from backend.jobs.lease import Lease
@@ -18,23 +22,26 @@ from backend.jobs.models import Status
 from backend.keeping import KEPT
 from backend.setups import runtime
 from backend.setups.models import Setup
-from backend.setups.preparation import prepare
+from backend.setups.preparation import prepare, prepared_decoder
+from backend.setups.publishing import publish
 from backend.vision.encoders import create_encoder, fit_of
 from backend.vision.models import Encoder, Pathway
 from backend.vision.recordings import create_recording, require_eye
+from decoder.presets import SPECIALISING
 from encoder import scenes as scenery
 from encoder.presets import SCENES
 from encoder.sessions import on_screen
 from simulation.errors import InputError
 
 if TYPE_CHECKING:
+    from decoder.instant import Instant
     from encoder import pathways
     from simulation import setups
 
 #: The name of the recording, the encoder and the pathway that are made when none is named.
 STANDARD = "standard"
 FEWEST_SCENES, MOST_SCENES = 32, 100_000
-_SEEING_SHARE = 0.8
+_SEEING, _FITTING = 0.75, 0.17  # shares of the work
 
 
 def _encoder(setup: Setup, name: str | None, owner: User | None) -> Encoder:
@@ -76,9 +83,41 @@ def _fit(pathway: Pathway, seen: Path, lease: Lease) -> None:
         runtime.model(pathway.setup),
         seen,
         pathway.folder / "checkpoints",
-        lambda stage, done: lease.checkpoint(stage, _SEEING_SHARE + (1 - _SEEING_SHARE) * done),
+        lambda stage, done: lease.checkpoint(stage, _SEEING + _FITTING * done),
         choose_device(pathway.encoder.device),
     ).save(pathway.path)
+
+
+def _specialise(pathway: Pathway, seen: Path, lease: Lease) -> None:
+    from decoder.fitting import Course
+    from learning.training import choose_device
+
+    setup, before = pathway.setup, _SEEING + _FITTING
+    general, teacher = (
+        prepared_decoder(setup, kind, lambda stage, _: lease.report(stage, before))
+        for kind in ("instant", "optimised")
+    )
+    contents, scores = Course(
+        [seen],
+        SPECIALISING,
+        pathway.folder / "checkpoints" / "decoder",
+        lambda done, _: lease.checkpoint("Training its decoder", before + (1 - before) * done),
+        choose_device(pathway.encoder.device),
+    ).specialised(
+        runtime.optimised(teacher),
+        cast("Instant", runtime.decoder(general)),
+        opened(pathway).predictor.rates_hz,
+    )
+    how = {"training": asdict(SPECIALISING), "partner": teacher.name, "scores": scores}
+    with lease.committing("Training its decoder", 1):
+        name = next(filter(partial(is_free, setup), _decoder_names(pathway)))
+        pathway.decoder = publish(setup, name, "instant", contents, (), pathway.owner, **how)
+        pathway.save(update_fields=["decoder"])
+
+
+def _decoder_names(pathway: Pathway) -> Iterator[str]:
+    yield (name := f"{pathway.name[:30]}-instant")
+    yield from (f"{name}-{number}" for number in count(2))
 
 
 def fit_job(lease: Lease) -> None:
@@ -91,11 +130,13 @@ def fit_job(lease: Lease) -> None:
             seen,
             pathway.scenes,
             runtime.eye(setup),
-            lambda done: lease.checkpoint("Showing scenes", _SEEING_SHARE * done),
+            lambda done: lease.checkpoint("Showing scenes", _SEEING * done),
         )
     with home.lock(settings.HOME, f"pathway-{pathway.pk}"):
         if not pathway.path.exists():
             _fit(pathway, seen, lease)
+        if pathway.decoder is None:
+            _specialise(pathway, seen, lease)
         shutil.rmtree(pathway.folder / "checkpoints", ignore_errors=True)
     pathway.scores = opened(pathway).scores(seen)
     pathway.save(update_fields=["scores"])

@@ -35,7 +35,10 @@ def create_percept(
     outcome = read_upload(Upload(file, setup.spec, Choices(), kind="predicted"))
     if (picture := outcome.values) is None:
         raise QuestionError(outcome.problem)
-    setup.find_decoder(fields["decoder"])
+    own = pathway.decoder
+    setup.find_decoder(
+        fields.setdefault("decoder", own.name if own and not own.deleted else "instant")
+    )
     rates_hz, note = predict(pathway, picture)
     with transaction.atomic():
         target = Target.store(

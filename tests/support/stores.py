@@ -50,18 +50,12 @@ def contents(site):
 
 
 def _fill(site):
-    def make(route, **fields):
-        answer = site.api.post(f"{route}/", json={"setup": SETUP, "name": "first", **fields})
-        assert (
-            site.finished(f"{route}/{answer.raise_for_status().json()['id']}/")["status"] == "done"
-        )
-
-    make("experiments", targets=[1], trials=2, tags=["kept"], limits={"max_mean_drive": 0.5})
-    make("datasets", patterns=8)
-    make("trainings", kind="linear", datasets=["first"], settings={"epochs": 1})
-    make("recordings", minutes=0.2, electrodes=1)
-    make("encoders", recordings=["first"], settings={"epochs": 1})
-    make("pathways", encoder="first", scenes=32)
+    site.outcome(site.submit([1], trials=2, tags=["kept"], limits={"max_mean_drive": 0.5}))
+    site.made("datasets", "first", patterns=8)
+    site.made("trainings", "first", kind="linear", datasets=["first"], settings={"epochs": 1})
+    site.made("recordings", "first", minutes=0.2, electrodes=1)
+    site.made("encoders", "first", recordings=["first"], settings={"epochs": 1})
+    site.made("pathways", "first", encoder="first", scenes=32)
     files = {"file": ("Picture.npy", npy(_PICTURE))}
     site.api.post("percepts/", data={"setup": SETUP, "trials": 1}, files=files).raise_for_status()
     site.api.delete(f"targets/{site.upload('Binned.npy', npy(9 * _PICTURE)).json()['id']}/")

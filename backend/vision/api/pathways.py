@@ -16,7 +16,7 @@ from encoder.presets import SCENES
 class PathwaySerializer(ResumableSerializer[Pathway]):
     class Meta:
         model = Pathway
-        fields = (*WORK_FIELDS, "encoder", "scenes", "scores")
+        fields = (*WORK_FIELDS, "encoder", "decoder", "scenes", "scores")
 
 
 class NewPathwaySerializer(InSetupSerializer):

@@ -31,7 +31,7 @@ class NewPerceptSerializer(InSetupSerializer):
     file = serializers.FileField(help_text="A picture. Its central square fills the eye's field.")
     title = serializers.CharField(required=False, allow_blank=True, max_length=200)
     pathway = serializers.CharField(required=False, help_text="By default, the setup's own.")
-    decoder = serializers.CharField(default="instant")
+    decoder = serializers.CharField(required=False, help_text="By default, the pathway's own.")
     trials = serializers.IntegerField(
         default=DEFAULT_TRIALS,
         min_value=1,

@@ -1,0 +1,45 @@
+"""The wheel, installed outside the checkout."""
+
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zipfile
+from pathlib import Path
+
+import httpx
+
+from benchmarks.site import Site
+
+ROOT = Path(__file__).parents[1]
+PACKAGES = ("backend", "decoder", "encoder", "frontend", "learning", "simulation")
+
+
+def test_the_wheel_holds_every_file_and_does_the_main_job(home, tmp_path, monkeypatch):
+    source, env = tmp_path / "source", tmp_path / "env"
+    for name in PACKAGES:
+        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
+    files = {path.relative_to(source).as_posix() for path in source.rglob("*") if path.is_file()}
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, source)
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    subprocess.run([*pip, "wheel", "--no-deps", source, "-w", tmp_path], check=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    assert files <= set(zipfile.ZipFile(wheel).namelist())
+
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", env], check=True)
+    subprocess.run(
+        [*pip, "--python", env, "install", "--no-deps", "--no-compile", wheel], check=True
+    )
+    # It borrows our dependencies, but not our link to the checkout.
+    (next(env.glob("lib/*/site-packages")) / "ours.pth").write_text(sysconfig.get_path("purelib"))
+    shutil.rmtree(source)
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    with Site(home, "tiny", program=[env / "bin/optoscribe"]) as site:
+        assert site.worker().cwd().startswith(str(env))
+        page = httpx.get(site.first_link()).raise_for_status().text
+        for path in (*re.findall(r'"(/static/[^"]+)"', page), "/static/plotly/plotly.min.js"):
+            assert httpx.get(site.url + path).status_code == 200
+        state = site.outcome(site.submit([site.samples()["Spots"]], trials=2))
+        assert state["scores"]["error_removed"]["mean"] > 0.2
