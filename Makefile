@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint dev
+.PHONY: run test test-postgres lint dev
 
 run: .venv/.installed
 	@exec $(BIN)/python manage.py serve $(if $(PORT),--port $(PORT))
@@ -10,6 +10,9 @@ dev: .venv/.installed-dev
 
 test: dev
 	$(BIN)/python -m pytest
+
+test-postgres: dev
+	DATABASE_URL=postgresql:///postgres pg_virtualenv -t $(BIN)/python -m pytest tests/backend -p no:cacheprovider
 
 # mypy imports the settings, which must not touch the user's own data.
 lint: dev

@@ -13,7 +13,7 @@ from learning.datasets import chunk_paths, join, read_chunk
 from simulation import pictures
 from simulation.maps import Grid, fit_picture
 from simulation.samples import letter_f
-from simulation.spec import SetupSpec
+from simulation.spec import UM_PER_DEGREE, SetupSpec
 
 #: The cortex on which the engines are compared.
 TWO_MM = SetupSpec(sheet_um=2000.0, led_count=54, map_bins=54)
@@ -38,6 +38,12 @@ def three_patterns(spec: SetupSpec) -> dict[str, np.ndarray]:
 
 def photograph_patterns(paths: Iterable[Path], leds: Grid) -> np.ndarray:
     return np.array([fit_picture(np.asarray(Image.open(p)) / 255, leds) for p in paths]).clip(0, 1)
+
+
+def on_leds(pictures: np.ndarray, spec: SetupSpec) -> np.ndarray:
+    """Pictures of the eye's field, each part over the cortex that would see it."""
+    pixel_um = spec.field_deg * UM_PER_DEGREE / pictures.shape[-1]
+    return np.array([fit_picture(picture, spec.leds, pixel_um) for picture in pictures]).clip(0, 1)
 
 
 def column_errors(grid: Grid, wanted_hz: np.ndarray, evoked_hz: np.ndarray) -> np.ndarray:

@@ -35,8 +35,9 @@ def shared_encoder(site: Site) -> dict[str, Any]:
 
 
 def _cells(site: Site, encoder: dict[str, Any]) -> dict[str, np.ndarray]:
+    """Those that fire in the test trials."""
     cells = site.get(f"encoders/{encoder['id']}/anatomy/")["cells"]
-    rows = [{**cell, **cell["gains"]} for cell in cells]
+    rows = [{**cell, **cell["gains"]} for cell in cells if cell["gains"]["encoder"] is not None]
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
@@ -58,16 +59,16 @@ def _against_baselines(cells: dict[str, np.ndarray]) -> None:
 
 
 def _against_separate_cores(site: Site, cells: dict[str, np.ndarray]) -> None:
-    rows = []
-    for name, session in SESSIONS.items():
-        alone = site.made("encoders", name, recordings=[name], baselines=False)
-        own, shared = _cells(site, alone)["encoder"], cells["encoder"][cells["recording"] == name]
-        means = (f"{each.mean():.3f}" for each in (own, shared))
-        rows.append([f"{session.minutes:g} minutes", *means, ratio_of_means(shared, own)])
-    print_table(["Recording", "Its own core", "Shared core", "Ratio"], rows)
+    """For the short recording, which has the most to gain."""
+    alone = site.made("encoders", "short", recordings=["short"], baselines=False)
+    own, shared = _cells(site, alone)["encoder"], cells["encoder"][cells["recording"] == "short"]
+    print_table(
+        ["The short recording's own core", "The shared core", "Ratio"],
+        [[f"{own.mean():.3f}", f"{shared.mean():.3f}", ratio_of_means(shared, own)]],
+    )
 
 
-def _eye(site: Site, cells: dict[str, np.ndarray]) -> None:
+def _eye(site: Site) -> None:
     """The short recording is uploaded again, as it would be had the eye wandered."""
     still = Recording(site.folder / "recordings" / str(site.made("recordings", "short")["id"]))
     trials = [load_arrays(path) for path in sorted(still.folder.glob("[0-9]*.npz"))]
@@ -85,7 +86,8 @@ def _eye(site: Site, cells: dict[str, np.ndarray]) -> None:
     # Only the eye's movement can be known: an offset would move every field instead.
     spreads = (np.sqrt(px.var(0).sum()) for px in (gaze_px, found["gaze_px_wandering"] - gaze_px))
     fair = np.isfinite(found["gain_encoder"])
-    gains = found["gain_encoder"], cells["encoder"][cells["recording"] == "short"]
+    with_still_eye = site.download(f"encoders/{site.made('encoders', 'short')['id']}/arrays/")
+    gains = found["gain_encoder"], with_still_eye["gain_encoder"]
     print_table(
         ["Jitter, px RMS", "Left after tracking", "Gain, tracked", "Gain, with a still eye"],
         [[*(f"{px:.2f}" for px in spreads), *(f"{own[fair].mean():.3f}" for own in gains)]],
@@ -99,7 +101,7 @@ def main() -> None:
         cells = _cells(site, shared_encoder(site))
         _against_baselines(cells)
         _against_separate_cores(site, cells)
-        _eye(site, cells)
+        _eye(site)
 
 
 if __name__ == "__main__":

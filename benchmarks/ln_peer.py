@@ -62,8 +62,11 @@ def main() -> None:
         recording = Recording(
             site.folder / "recordings" / str(site.made("recordings", "long")["id"])
         )
-    cells = np.random.default_rng(0).choice(recording.layout.cells, _CELLS, replace=False)
-    ours = gains["gain_ln"][gains["recording"] == "long"][cells]
+    ours = gains["gain_ln"][gains["recording"] == "long"]
+    cells = np.random.default_rng(0).choice(
+        np.flatnonzero(np.isfinite(ours)), _CELLS, replace=False
+    )
+    ours = ours[cells]
     theirs = np.array([_peer_gain(recording, cell) for cell in cells])
     print_table(
         ["Cells", "Our LN", f"nemos {nemos.__version__}", "Ratio", "r over cells"],

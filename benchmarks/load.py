@@ -36,7 +36,8 @@ for n in range({_MEMBERS}):
 _ON_SCREEN = """
 window.shown = {};
 new MutationObserver(() => {
-  const [, count] = document.querySelector("#evoked figcaption")?.textContent.match(/(?:trial|mean of) (\\d+)/) ?? [];
+  const caption = document.querySelector("#evoked figcaption")?.textContent;
+  const [, count] = caption?.match(/(?:trial|mean of) (\\d+)/) ?? [];
   if (count) requestAnimationFrame(() => setTimeout(() => (shown[count] ??= Date.now() / 1000)));
 }).observe(document, { subtree: true, childList: true });
 """
@@ -150,9 +151,8 @@ def measure(site: Site) -> None:
             1000 * (min(ats) - stored[k]) for k, ats in zip(trials, later, strict=True) if ats
         ],
     }
-    print(
-        f"{run.errors} errors, {site.log.count('Traceback')} tracebacks, {run.open_sockets} sockets open\n"
-    )
+    errors = run.errors + site.log.count("Traceback")
+    print(f"{errors} errors, with {run.open_sockets} sockets open to the end\n")
     print_table(
         ["ms", "Count", "Median", "95th percentile", "Worst"],
         [

@@ -7,13 +7,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.common import column_errors, print_table, ratio_of_means
+from benchmarks.common import column_errors, on_leds, print_table, ratio_of_means
 from benchmarks.site import Site, optoscribe
 from decoder.proportional import Proportional
 from simulation.engines.native import NativeEngine
-from simulation.maps import fit_picture
 from simulation.samples import SEEN_TRIALS
-from simulation.spec import UM_PER_DEGREE
 from simulation.vision.eye import Eye
 
 _RESERVED, _TUNED_ON = 100, 40
@@ -36,15 +34,12 @@ def main() -> None:
     tuned = Proportional.fit(
         engine, targets_hz[:_TUNED_ON], seed=0, progress=lambda _: None, score=score
     )
-    pixel_um = eye.field_deg * UM_PER_DEGREE / shown.shape[-1]
     patterns = {
         **{
             name: each.decode(targets_hz)
             for name, each in {**decoders, "proportional": tuned}.items()
         },
-        "the picture on the LEDs": np.clip(
-            [fit_picture(p, setup.spec.leds, pixel_um) for p in shown], 0, 1
-        ),
+        "the picture on the LEDs": on_leds(shown, setup.spec),
     }
     evoked = {
         name: engine.rates_hz(light, seed=0, stream="verification")

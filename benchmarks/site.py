@@ -166,11 +166,12 @@ class Site:
         """Named work of the setup, once it is done. It is queued or resumed if need be."""
         rows = self.get(f"{route}/?setup={self.setup}")["results"]
         if row := next((row for row in rows if row["name"] == name), None):
-            answer = self.api.post(f"{route}/{row['id']}/resume/")
+            self.api.post(f"{route}/{row['id']}/resume/")
         else:
             answer = self.api.post(f"{route}/", json={"setup": self.setup, "name": name, **fields})
-        assert answer.is_success, answer.text
-        state = self.finished(f"{route}/{answer.json()['id']}/", 36_000, every_s=0.5)
+            assert answer.is_success, answer.text
+            row = answer.json()
+        state = self.finished(f"{route}/{row['id']}/", 36_000, every_s=0.5)
         assert state["status"] == "done", state["error"]
         return dict(state)
 

@@ -1,4 +1,4 @@
-"""How alike two pictures are: in their pixels, and in their edges."""
+"""How alike two pictures are, in their pixels and in their edges, and how alike two maps."""
 
 import math
 from functools import cache
@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from encoder.sessions import PIXEL_DEG
+from simulation.maps import Grid
 
 _CYCLES_PER_DEG, _SIGMA_DEG, _ORIENTATIONS = 1.2, 0.25, 4
 
@@ -45,3 +46,9 @@ def correlations(percepts: np.ndarray, pictures: np.ndarray) -> dict[str, np.nda
         "pixels": (_standard(ours) @ _standard(theirs).T).numpy(),
         "edges": (_standard(edges(ours)) @ _standard(edges(theirs)).T).numpy(),
     }
+
+
+def column_correlations(grid: Grid, first_hz: np.ndarray, second_hz: np.ndarray) -> np.ndarray:
+    """Pearson's at column scale, between the maps of two stacks in turn."""
+    ours, theirs = (_standard(torch.tensor(grid.blur(each))) for each in (first_hz, second_hz))
+    return (ours * theirs).sum(1).numpy()

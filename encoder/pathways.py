@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from encoder.core import Core
-from encoder.likeness import correlations
+from encoder.likeness import column_correlations, correlations
 from encoder.prediction import Predicting, Predictor
 from encoder.presets import PREDICTING, READING, Architecture
 from encoder.reader import Reader, Reading, covered
@@ -64,16 +64,11 @@ class Pathway:
     def scores(self, scenes: Path) -> dict[str, float]:
         """Mean correlations over the test scenes, each seen once."""
         spec, pairs = self.reader.spec, join(Stream([scenes], Split.TEST).chunks())
-        maps = (
-            spec.grid.blur(each)
-            for each in (self.predictor.rates_hz(pairs.patterns), pairs.rates_hz)
-        )
-        columns = np.mean(
-            [np.corrcoef(a.ravel(), b.ravel())[0, 1] for a, b in zip(*maps, strict=True)]
-        )
+        predicted_hz = self.predictor.rates_hz(pairs.patterns)
+        columns = column_correlations(spec.grid, predicted_hz, pairs.rates_hz).mean()
         alike = correlations(self.reader.read(pairs.rates_hz), covered(pairs.patterns, spec))
         means = {"columns": columns, **{name: own.diagonal().mean() for name, own in alike.items()}}
-        return {name: float(np.nan_to_num(mean)) for name, mean in means.items()}
+        return {name: float(mean) for name, mean in means.items()}
 
     def save(self, path: Path) -> None:
         core = self.predictor.core

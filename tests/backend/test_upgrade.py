@@ -11,7 +11,7 @@ from backend.experiments.serializers import ExperimentSerializer, experiments
 from backend.setups.models import Setup
 from simulation.spec import PRESETS
 
-FIRST_RELEASE = [(app, "0001_initial") for app in ("setups", "targets", "experiments")]
+FIRST_RELEASE = [(app, "0001_initial") for app in ("jobs", "setups", "targets", "experiments")]
 
 
 def test_rows_of_the_first_release_migrate(transactional_db):
