@@ -12,7 +12,7 @@ test: dev
 	$(BIN)/python -m pytest
 
 test-postgres: dev
-	DATABASE_URL=postgresql:///postgres pg_virtualenv -t $(BIN)/python -m pytest tests/backend -p no:cacheprovider
+	DATABASE_URL=postgresql:///postgres pg_virtualenv -t $(BIN)/python -m pytest tests/backend -m "not once" -p no:cacheprovider
 
 # mypy imports the settings, which must not touch the user's own data.
 lint: dev

@@ -12,6 +12,7 @@ from django.core.asgi import get_asgi_application
 from django.urls import path
 from starlette.datastructures import Headers
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.middleware.exceptions import ExceptionMiddleware
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Router
 from starlette.staticfiles import StaticFiles
@@ -69,7 +70,7 @@ async def _limited_site(scope: Scope, receive: Receive, send: Send) -> None:
 
 _swagger = files("drf_spectacular_sidecar") / "static/drf_spectacular_sidecar/swagger-ui-dist"
 _plotly = _FreshFiles(directory=str(files("plotly") / "package_data"))
-_http = Router(
+_routes = Router(
     [
         Mount("/static/plotly", _plotly),
         Mount("/static/swagger", _FreshFiles(directory=str(_swagger))),
@@ -78,6 +79,7 @@ _http = Router(
     redirect_slashes=False,
     default=_limited_site,
 )
+_http = ExceptionMiddleware(_routes)  # for a static file that is not there
 _sockets = URLRouter(
     [path("ws/experiments/<int:pk>/", ExperimentConsumer.as_asgi()), path("<path:_>", _refuse)]
 )

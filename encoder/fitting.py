@@ -14,10 +14,10 @@ from encoder.baselines import SQUARED, Baseline
 from encoder.core import ORIENTATIONS, Core
 from encoder.fits import Fit
 from encoder.likelihood import CellModel, PerSpike
-from encoder.locating import locate
+from encoder.locating import locate, relocate
 from encoder.network import Encoder
 from encoder.presets import Architecture
-from encoder.recordings import Recording, Trials
+from encoder.recordings import Layout, Recording, Trials
 from learning.datasets import Split
 from learning.settings import Settings
 from learning.training import Curve, train
@@ -26,7 +26,7 @@ from simulation import storage
 
 #: It is given the stage, the share of all the work that is done, and the encoder's curve so far.
 Report = Callable[[str, float, Curve], None]
-_TRACKING_EPOCHS = 2
+_BRIEF_EPOCHS = 2
 _BASELINE = Settings(epochs=4, batch_size=2, learning_rate=0.01)
 _BASELINE_STEPS = 400
 
@@ -48,9 +48,14 @@ class Course:
     def __post_init__(self) -> None:
         self._curve: Curve = []
         self._spent = 0.0
-        self._total = (
-            self.settings.epochs + self.eye_rounds * (_TRACKING_EPOCHS + 1) + 2 * self.baselines
-        )
+        self._unplaced = [
+            index
+            for index, folder in enumerate(self.folders)
+            if not np.isfinite(Layout.open(folder).places_px).all()
+        ]
+        self._rounds = max(self.eye_rounds, bool(self._unplaced))
+        brief = self._rounds * _BRIEF_EPOCHS + self.eye_rounds
+        self._total = self.settings.epochs + brief + 2 * self.baselines
 
     def needed_bytes(self) -> float:
         """An upper estimate."""
@@ -65,6 +70,8 @@ class Course:
             needs.append(self.settings.batch_size * frames * frame)
             needs.append(600 * layout.cells * pixels / area * self.baselines)
             needs.append(frames * layout.cells * (4 * pixels / area + 6000) * bool(self.eye_rounds))
+            searched = max(24 * layout.lags, 16 * features / area) * bool(self._unplaced)
+            needs.append(layout.cells * pixels * searched)
         return float(600e6 + max(needs))
 
     def _stage(self, name: str, cost: float) -> Callable[[float], None]:
@@ -84,22 +91,27 @@ class Course:
         train(lesson, partial(Trials, recordings), settings, self.folder / checkpoint, report)
         return lesson
 
-    def _track(self, encoder: Encoder, recordings: Sequence[Recording], number: int) -> None:
-        name = f"Tracking the eye, round {number + 1} of {self.eye_rounds}"
-        progress, brief = (
-            self._stage(name, _TRACKING_EPOCHS),
-            replace(self.settings, epochs=_TRACKING_EPOCHS, seed=self.settings.seed + number + 1),
-        )
-        lesson = self._learn(
-            encoder, recordings, brief, f"eye-{number}", lambda done, _: progress(done)
-        )
-        for index, recording in enumerate(recordings):
-            progress = self._stage(name, 1 / len(recordings))
+    def _track(self, lesson: PerSpike, encoder: Encoder, number: int) -> None:
+        for index, recording in enumerate(lesson.recordings):
+            name = f"Tracking the eye, round {number + 1} of {self.eye_rounds}"
+            progress = self._stage(name, 1 / len(self.folders))
             if not (path := self.folder / f"gaze-{number}-{index}.npz").exists():
                 paths = tracking.track(lesson, encoder, index, progress)
                 storage.save_arrays(path, {str(trial): own for trial, own in enumerate(paths)})
             stored = storage.load_arrays(path)
             recording.gaze_px = [stored[str(trial)] for trial in range(len(stored))]
+
+    def _orient(self, encoder: Encoder, recordings: Sequence[Recording], number: int) -> None:
+        """A brief fit, from which to find where the eye pointed and where the cells look."""
+        progress = self._stage(f"A brief fit, {number + 1} of {self._rounds}", _BRIEF_EPOCHS)
+        brief = replace(self.settings, epochs=_BRIEF_EPOCHS, seed=self.settings.seed + number + 1)
+        lesson = self._learn(
+            encoder, recordings, brief, f"brief-{number}", lambda d, _: progress(d)
+        )
+        if self.eye_rounds:
+            self._track(lesson, encoder, number)
+        for index in self._unplaced:
+            relocate(encoder, index, recordings[index])
 
     def _rivals(self, kind: str, encoder: Encoder, index: int, recording: Recording) -> np.ndarray:
         """Gains shaped (validation or test, rival, cell). They look where the encoder does."""
@@ -136,16 +148,16 @@ class Course:
         recordings = [Recording(folder) for folder in self.folders]
         layout = recordings[0].layout
         places_px = [
-            each.layout.places_px if np.isfinite(each.layout.places_px).all() else locate(each)
-            for each in recordings
+            locate(each) if index in self._unplaced else each.layout.places_px
+            for index, each in enumerate(recordings)
         ]
         core = seeded(
             lambda: Core(self.architecture, layout.lags, bars=layout.frame_shape[0] == 1),
             self.settings.seed,
         )
         encoder = Encoder(core, places_px)
-        for number in range(self.eye_rounds):
-            self._track(encoder, recordings, number)
+        for number in range(self._rounds):
+            self._orient(encoder, recordings, number)
 
         progress = self._stage("Training the encoder", self.settings.epochs)
 

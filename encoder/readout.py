@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from encoder.core import Core
 from learning.weights import Constants
 
-_CROWDING = 0.02
+_CROWDING, _FIRST_ROOT = 0.02, 0.05
 
 
 def bilinear(places: Tensor, shape: torch.Size) -> tuple[Tensor, Tensor]:
@@ -45,7 +45,7 @@ class Readout(Constants):
         self.keep(signs=core.signs.repeat(core.orientations))
         self.register_buffer("first_places_px", torch.tensor(places_px, dtype=torch.float32))
         self.moves_px = nn.Parameter(torch.zeros(len(places_px), 2))
-        self.roots = nn.Parameter(torch.full((len(places_px), core.features), 0.05))
+        self.roots = nn.Parameter(torch.full((len(places_px), core.features), _FIRST_ROOT))
         self.bias = nn.Parameter(torch.zeros(len(places_px)))
 
     @property
@@ -63,6 +63,13 @@ class Readout(Constants):
             read(features, self.places_px[cells] / self.stride, self.weights[cells])
             + self.bias[cells]
         )
+
+    @torch.no_grad()
+    def move(self, places_px: Tensor, beyond_px: float) -> None:
+        """The cells that are far from these places start afresh there."""
+        astray = (places_px - self.places_px).norm(dim=1) > beyond_px
+        self.first_places_px[astray] = places_px[astray]
+        self.moves_px[astray], self.roots[astray], self.bias[astray] = 0, _FIRST_ROOT, 0
 
     def penalty(self) -> Tensor:
         """It is least when a cell's weight lies in few features."""

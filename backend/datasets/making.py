@@ -23,6 +23,7 @@ from backend.targets.readers import NamedFile
 from backend.targets.reading import pictures_in
 from decoder import imports, recipes
 from decoder.statistics import describe
+from learning.datasets import Split
 from simulation.errors import InputError
 from simulation.pictures import GENERATORS
 
@@ -118,7 +119,9 @@ def _statistics(dataset: Dataset) -> dict[str, Any]:
     if dataset.statistics is None:
         dataset.statistics = describe(dataset.folder, 1000 / dataset.setup.spec.trial_ms)
         dataset.save(update_fields=["statistics"])
-    return dict(dataset.statistics)
+    # PostgreSQL does not keep the order of keys.
+    splits = sorted(dataset.statistics["splits"].items(), key=lambda item: Split[item[0].upper()])
+    return {**dataset.statistics, "splits": dict(splits)}
 
 
 def generate_job(lease: Lease) -> None:

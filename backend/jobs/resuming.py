@@ -4,7 +4,7 @@ import time
 import uuid
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from backend.commands import Progress
@@ -90,6 +90,9 @@ def run_here(row: Resumable) -> None:
         lease.claim()
     try:
         lease.see_through(job)
+    except KeyboardInterrupt:
+        connection.close()  # which may be half way through a query
+        raise
     finally:
         job.cancel()  # which does nothing unless we were interrupted
     if job.status != Status.DONE:

@@ -41,10 +41,14 @@ def batch_cluster(cluster: Cluster) -> Any:
     jobs, own = options.pop("jobs"), f"jobqueue.{cluster.where}"
     scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     scheduler |= dask.config.get(f"{own}.scheduler-options", None) or {}
+    directives = [*(dask.config.get(f"{own}.job-extra-directives") or ())]
+    if not (options.get("log_directory") or dask.config.get(f"{own}.log-directory")):
+        directives = ["-o /dev/null", "-e /dev/null", *directives]  # and not into our folder
     try:
         made = getattr(dask_jobqueue, BATCH_SYSTEMS[cluster.where])(
             protocol="tls://",
             job_script_prologue=[*(dask.config.get(f"{own}.job-script-prologue") or ()), *exports],
+            job_extra_directives=directives,
             scheduler_options=scheduler,
             **options,
         )

@@ -1,4 +1,3 @@
-import os
 import tarfile
 
 import httpx
@@ -16,11 +15,11 @@ def test_a_backup_of_a_working_site_restores_and_goes_on(site, tmp_path):
         return (site.get(f"experiments/{experiment}/")["scores"] or {"trials": 0})["trials"]
 
     experiment = site.submit(
-        [*site.samples().values()][:2], trials=100, decoder="instant", controls=False
+        [*site.samples().values()][:1], trials=60, decoder="instant", controls=False
     )
     wait_for(trials)
     with site.frozen_worker():
-        assert trials() < 200
+        assert trials() < 60
         backing = start(site.home, "backup", backup := tmp_path / "backup")
         wait_for(lambda: list(tmp_path.glob(".draft-*/secret_key")) or backup.exists())
     assert backing.wait() == 0
@@ -41,7 +40,7 @@ def test_a_backup_of_a_working_site_restores_and_goes_on(site, tmp_path):
     assert "is damaged" in optoscribe(tmp_path / "other", "restore", backup, status=1).stderr
 
 
-@pytest.mark.skipif(bool(os.environ.get("DATABASE_URL")), reason="It removes an SQLite file")
+@pytest.mark.once
 def test_a_home_is_not_opened_with_another_database(home):
     (home / SQLITE).unlink()
     assert "not of the same lab" in optoscribe(home, "prepare", "--setup", "tiny", status=1).stderr

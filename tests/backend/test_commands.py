@@ -9,6 +9,8 @@ from simulation.vision.eye import Eye
 from simulation.vision.films import Film, Grating
 from tests.backend.test_readers import MAP, table
 
+pytestmark = pytest.mark.once
+
 
 def test_simulate_builds_what_it_needs_and_matches_python(tmp_path, engine):
     patterns = np.random.default_rng(0).random((2, 24, 24))

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import psutil
+import pytest
 
 from benchmarks.site import Site, npy, optoscribe, wait_for
 from simulation.prosthesis.light import LightTable
@@ -15,6 +16,7 @@ def files(home):
     }
 
 
+@pytest.mark.once
 def test_a_first_start_accepts_work_at_once_and_a_second_redoes_nothing(tmp_path, brief_schedule):
     home = tmp_path / "home"
     with Site(home, "tiny") as site:
@@ -67,6 +69,7 @@ def test_a_verification_survives_a_killed_worker_and_a_restart(home):
         )
 
 
+@pytest.mark.once
 def test_workers_do_not_outlive_a_killed_server(home):
     with Site(home, "tiny") as site:
         workers = psutil.Process(site.process.pid).children()
@@ -87,6 +90,7 @@ def test_a_port_in_use_is_explained(site, tmp_path):
     assert "Try another --port" in optoscribe(tmp_path, "serve", "--port", port, status=1).stderr
 
 
+@pytest.mark.once
 def test_a_setup_of_ones_own_goes_the_whole_way(home, tmp_path, brief_schedule):
     light = LightTable.fitted()
     np.savez(tmp_path / "light.npz", **{**vars(light), "table": 2 * light.table})
