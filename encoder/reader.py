@@ -86,7 +86,7 @@ class Reader(Constants):
 
 
 class Reading(Lesson[Pairs]):
-    """Layer 2/3 tells where edges are far better than which side is light, so both are scored."""
+    """Edges are scored too: where it cannot tell which side is light, pixels alone leave grey."""
 
     def __init__(self, reader: Reader, device: str) -> None:
         super().__init__(reader, device)

@@ -55,7 +55,7 @@ def percepts(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 def encoders(request: HttpRequest) -> HttpResponse:
     setup = chosen_setup(request.GET.get("setup"))
     listed: dict[str, Any] = {"recordings": Recording, "encoders": Encoder, "pathways": Pathway}
-    context = {
+    context: dict[str, Any] = {
         **{
             name: model.objects.filter(KEPT, setup__name=setup)
             .select_related("job")
@@ -66,6 +66,7 @@ def encoders(request: HttpRequest) -> HttpResponse:
         **{"session": Session(), "description": Description(), "scenes": SCENES},
         "most_eye_rounds": MOST_EYE_ROUNDS,
     }
+    context["virtual"] = [e for e in context["encoders"] if all(r.session for r in e.used)]
     return render(request, "encoders.html", context)
 
 

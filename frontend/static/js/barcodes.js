@@ -10,6 +10,15 @@ import { extent, tile } from "./tile.js";
 const colorscale = ramp(JSON.parse(byId("start").textContent).rate_colours);
 const degrees = (angle) => angle !== null && `${angle.toFixed(0)}°`;
 
+/** To the rows and columns in which the film has any strength. */
+function cropped(film) {
+  const least = 0.1 * extent(film);
+  const strong = film.flatMap((frame) => frame.flatMap((row, y) => row.flatMap((value, x) => (Math.abs(value) > least ? [[y, x]] : []))));
+  const [rows, columns] = [0, 1].map((axis) =>
+    strong.reduce(([low, high], place) => [Math.min(low, place[axis]), Math.max(high, place[axis] + 1)], [Infinity, 0]));
+  return strong.length ? film.map((frame) => frame.slice(...rows).map((row) => row.slice(...columns))) : film;
+}
+
 function showPortrait(portrait, frameMs, choose) {
   const { cell, recording, electrode, population, gains, barcode, field, neighbours } = portrait;
   const [found, truth] = [degrees(portrait.orientation_deg), degrees(portrait.true_orientation_deg)];
@@ -21,7 +30,7 @@ function showPortrait(portrait, frameMs, choose) {
   });
   byId("barcode").replaceChildren(tile(barcode, "Its barcode"));
   const top = extent(field);
-  byId("field").replaceChildren(...field.map((frame, lag) => {
+  byId("field").replaceChildren(...cropped(field).map((frame, lag) => {
     const before = `${(lag * frameMs).toFixed(0)} ms`;
     return element("div", { className: "muted small" }, tile(frame, `${before} before`, top), before);
   }));
@@ -55,7 +64,7 @@ export async function showCells(path, { cells, frame_ms: frameMs }) {
   input.max = cells.length - 1;
   input.onchange = () => input.value !== "" && input.reportValidity() && choose(input.valueAsNumber);
   part.onchange = () => Promise.all([compare(), input.onchange()]).catch(complain);
-  const best = cells.reduce((top, each) => (each.gains.encoder > top.gains.encoder ? each : top));
-  await Promise.all([compare(), choose(best.cell)]);
+  const clear = cells.toSorted((a, b) => b.gains.encoder - a.gains.encoder)[Math.floor(cells.length / 10)];
+  await Promise.all([compare(), choose(clear.cell)]);
   matrix.on("plotly_click", ({ points }) => choose(order[points[0].pointIndex[0]]));
 }
