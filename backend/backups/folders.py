@@ -57,7 +57,7 @@ def _files(path: Path) -> Iterator[Path]:
 
 def _copy(name: str, source: Path, target: Path) -> int:
     (copy := target / name).parent.mkdir(parents=True, exist_ok=True)
-    shutil.copy(source / name, copy)
+    shutil.copyfile(source / name, copy)
     return copy.stat().st_size
 
 
@@ -111,7 +111,6 @@ def restore(folder: Path, report: Report) -> None:
         )
     with incoming() as draft:
         _copy(_ROWS, folder, draft)
-        (draft / _ROWS).chmod(0o600)
         with attached(draft / _ROWS) as alias:
             for done, name in enumerate(names):
                 report("Copying the files", done / len(names))

@@ -2,11 +2,12 @@
 
 import json
 
+import httpx
 import numpy as np
 import psutil
 import pytest
 
-from benchmarks.site import Site, npy, optoscribe, wait_for
+from benchmarks.site import Site, npy, optoscribe, start, wait_for
 from simulation.prosthesis.light import LightTable
 
 
@@ -44,14 +45,14 @@ def test_a_first_start_accepts_work_at_once_and_a_second_redoes_nothing(tmp_path
     assert files(home) == prepared
 
 
-def test_a_verification_survives_a_killed_worker_and_a_restart(home):
+def test_a_verification_survives_a_killed_worker_and_a_restart_as_several_processes(home):
     def trials():
         return (site.get(f"experiments/{experiment}/")["scores"] or {"trials": 0})["trials"]
 
     with Site(home, "tiny") as site:
         request = {
             "targets": list(site.samples().values()),
-            "trials": 20,
+            "trials": 10,
             "seed": 1,
             "controls": False,
         }
@@ -60,13 +61,23 @@ def test_a_verification_survives_a_killed_worker_and_a_restart(home):
         site.worker().kill()
         reached = trials()
         wait_for(lambda: trials() > reached + 1)
-        assert trials() < 200
-    with Site(home, "tiny") as site:
-        resumed, whole = site.outcome(experiment), site.outcome(site.submit(**request))
+        assert trials() < 100
+    with Site(home, "tiny", "--processes", 2, "--workers", 0) as site:
+        whole = site.submit(**request)
+        with start(home, "work", "--lanes", "verification", "verification") as workers:
+            try:
+                resumed, whole = site.outcome(experiment), site.outcome(whole)
+            finally:
+                workers.terminate()
         assert (resumed["status"], resumed["scores"]) == ("done", whole["scores"])
         np.testing.assert_array_equal(
             *(site.download(each["arrays"]["rates_hz"]) for each in (resumed, whole))
         )
+        (server := psutil.Process(site.process.pid)).suspend()
+        try:
+            assert httpx.get(f"{site.url}/healthz", timeout=60).status_code == 200
+        finally:
+            server.resume()
 
 
 @pytest.mark.once
