@@ -72,7 +72,7 @@ def _eye(site: Site) -> None:
     """The short recording is uploaded again, as it would be had the eye wandered."""
     still = Recording(site.folder / "recordings" / str(site.made("recordings", "short")["id"]))
     trials = [load_arrays(path) for path in sorted(still.folder.glob("[0-9]*.npz"))]
-    session = Session(jitter_px=_JITTER_PX)
+    session = Session(jitter_px=_JITTER_PX, seed=2)
     gaze_px = np.concatenate([sessions.gaze_px(session, n) for n in range(len(trials))])
     frames, counts = (np.concatenate([t[name] for t in trials]) for name in ("frames", "counts"))
     fields = {"frame_ms": sessions.FRAME_MS, "trial_frames": sessions.TRIAL_FRAMES}

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter
 from torch import Tensor
 
@@ -19,7 +20,7 @@ from encoder.recordings import Recording, Trial
 _LEFT_OUT_EVERY = 4
 _REACH_PX, _SPREAD_PX, _STEP_PX, _FIXATION_MS = 7, 3.0, 0.45, 400
 #: Cells share their noise, so together they know less than their likelihoods' product says.
-_TEMPER = 0.5
+_TEMPER = 0.35
 
 
 def left_out(cells: int) -> np.ndarray:
@@ -78,14 +79,12 @@ def track(
 ) -> list[np.ndarray]:
     """The gaze in each trial of the lesson's recording `index`, in whole pixels around its mean."""
     raw = Recording(lesson.recordings[index].folder)
-    power = encoder.core.lgn_filters().detach().square().sum((0, 2, 3))
-    latency, paths = int(power.argmax()), []
+    power, paths = encoder.core.lgn_filters().detach().square().sum((0, 2, 3)).cpu().numpy(), []
     for number in range(raw.layout.trials):
         evidence = _evidence(lesson, encoder, raw.trial(number)._replace(recording=index))
-        # Spikes tell of the frame that was on the screen a moment before.
-        early = np.pad(
-            evidence.cpu().numpy().astype(float)[latency:], ((0, latency), (0, 0), (0, 0))
-        )
+        # Spikes tell of the frames that were on the screen a moment before.
+        late = np.pad(evidence.cpu().numpy().astype(float), ((0, len(power) - 1), (0, 0), (0, 0)))
+        early = sliding_window_view(late, len(power), 0) @ (power / power.sum())
         paths.append(_mean_path(early, raw.layout.frame_ms))
         progress((number + 1) / raw.layout.trials)
     centre = np.concatenate(paths).mean(0)
