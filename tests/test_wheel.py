@@ -42,4 +42,5 @@ def test_the_wheel_holds_every_file_and_does_the_main_job(home, tmp_path, monkey
         for path in (*re.findall(r'"(/static/[^"]+)"', page), "/static/plotly/plotly.min.js"):
             assert httpx.get(site.url + path).status_code == 200
         state = site.outcome(site.submit([site.samples()["Spots"]], trials=2))
-        assert state["scores"]["error_removed"]["mean"] > 0.2
+        darkness = state["scores"]["controls"]["darkness"]
+        assert state["scores"]["column_rmse_hz"]["mean"] < darkness["column_rmse_hz"]["mean"]
