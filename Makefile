@@ -9,7 +9,7 @@ run: .venv/.installed
 dev: .venv/.installed-dev
 
 test: dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n 2 --dist loadgroup
 
 test-postgres: dev
 	DATABASE_URL=postgresql:///postgres pg_virtualenv -t $(BIN)/python -m pytest tests/backend -m "not once" -p no:cacheprovider

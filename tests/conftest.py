@@ -15,6 +15,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """In a parallel run, the tests that share a slow fixture stay in one process, and in order."""
+    for item in items:
+        group = "site" if "site" in item.fixturenames else item.path.parent.name
+        is_apart = group == "backend"  # these start sites of their own
+        item.add_marker(pytest.mark.xdist_group(item.path.stem if is_apart else group))
+
+
 def require(present, what):
     """Skip a test that lacks something optional, except in CI, where nothing is."""
     if not present:
@@ -46,7 +55,9 @@ def small_engine():
 @pytest.fixture(scope="session")
 def prepared_home(tmp_path_factory):
     """Do not change it: copy it. Runs that name the same $PREPARED_HOME share the work."""
-    home = Path(os.environ.get("PREPARED_HOME") or tmp_path_factory.mktemp("prepared"))
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    home = Path(os.environ.get("PREPARED_HOME") or shared / "prepared")
     with FileLock(f"{home}.lock"):
         home.mkdir(exist_ok=True)
         (home / SQLITE).touch(0o600)

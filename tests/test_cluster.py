@@ -6,8 +6,9 @@ from distributed import Client
 
 from benchmarks.common import same_chunks
 from benchmarks.dask_cluster import dask_cluster
-from benchmarks.site import Site, wait_for
+from benchmarks.site import start, wait_for
 from decoder import recipes
+from learning.datasets import chunk_paths
 from simulation.cluster import setting
 from simulation.cluster.connection import batch_cluster
 from simulation.cluster.engine import ClusterEngine
@@ -16,7 +17,6 @@ from simulation.errors import EngineError, InputError
 from simulation.mozaik import doctor
 from simulation.samples import letter_f
 from simulation.setups import Setup
-from tests.backend.test_learning import created
 from tests.support import fake_mozaik
 
 
@@ -33,19 +33,21 @@ def cluster(running, monkeypatch):
 
 
 def test_a_dataset_loses_a_worker_and_equals_the_local_one(cluster, home, engine, tmp_path):
-    with Site(home, "tiny") as site:
-        fields = {"setup": "tiny", "name": "far", "patterns": 160, "generators": ["dots"]}
-        path = f"datasets/{created(site.api.post('datasets/', json=fields))['id']}/"
-        wait_for(lambda: site.get(path)["progress"])
+    far = home / "setups/1/datasets/far"
+    with start(
+        home, "dataset", "far", "--setup", "tiny", "--patterns", 160, "--generators", "dots"
+    ) as making:
+        wait_for(lambda: chunk_paths(far))
         cluster.workers[0].kill()
-        assert site.get(path)["progress"] < 1
-        state = site.finished(path)
-        assert state["status"] == "done", state["error"]
+        assert len(chunk_paths(far)) < 5
+    assert making.returncode == 0
     with Client(cluster.address, set_as_default=False) as client:
         (tasks,) = client.run(lambda dask_worker: dask_worker.state.executed_count).values()
     assert 20 <= tasks <= 40
-    recipes.generate(tmp_path / "near", recipes.Recipe(**state["recipe"]), engine, lambda _: None)
-    assert same_chunks(home / "setups/1/datasets/far", tmp_path / "near")
+    recipes.generate(
+        tmp_path / "near", recipes.Recipe(160, generators=("dots",)), engine, lambda _: None
+    )
+    assert same_chunks(far, tmp_path / "near")
 
 
 def test_nest_and_mozaik_run_on_the_workers(cluster, tmp_path, monkeypatch):

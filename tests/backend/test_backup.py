@@ -46,6 +46,7 @@ def test_a_home_is_not_opened_with_another_database(home):
     assert "not of the same lab" in optoscribe(home, "prepare", "--setup", "tiny", status=1).stderr
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(
     "store", sorted(stores.FOLDER.glob("*.tar.xz")), ids=lambda path: path.name
 )

@@ -39,7 +39,7 @@ def test_one_call_takes_a_picture_through_the_chain(site, pathway, tmp_path):
 
 
 def test_a_percept_is_as_private_as_its_experiment_and_goes_with_it(site, pathway):
-    state, other = created(perceive(site.api, private=True)), site.client_for("bo")
+    state, other = created(perceive(site.api, private=True)), site.client_for("cy")
     assert state["status"] == "done"
     assert other.get(path := f"percepts/{state['id']}/").status_code == 404
     site.api.delete(f"experiments/{state['experiment']}/")

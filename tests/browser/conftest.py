@@ -37,7 +37,7 @@ def page(browser, site, administrator):
             lambda said: (
                 said.type == "error"
                 and not re.search("status of 40[09]", said.text)
-                and trouble.append(said)
+                and trouble.append((said.text, said.location))
             ),
         )
         page.on(
