@@ -17,7 +17,7 @@ from simulation.parallel import core_count
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--home", type=Path, required=True)
-    parser.add_argument("--pairs", type=int, default=480)
+    parser.add_argument("--pairs", type=int, default=384)
     options, run = parser.parse_args(), uuid.uuid4().hex[:6]
     home, recipe = options.home.resolve(), ("--patterns", options.pairs)
 
@@ -33,6 +33,11 @@ def main() -> None:
     seconds = {"local": timed("local")}
     with dask_cluster(core_count()) as cluster:
         os.environ[VARIABLE] = cluster.address
+        started = time.perf_counter()
+        optoscribe(home, "dataset", f"{run}-first", "--patterns", 8 * core_count())
+        print(
+            f"Fresh workers' first {8 * core_count()} pairs took {time.perf_counter() - started:.1f} s.\n"
+        )
         seconds["dask"] = timed("dask")
         started, making = time.perf_counter(), start(home, "dataset", f"{run}-killed", *recipe)
         most = wait_for(lambda: folder("killed"))
