@@ -1,6 +1,7 @@
 """One server process."""
 
 import signal
+import sys
 
 import uvicorn
 
@@ -8,11 +9,15 @@ _MOST_SOCKET_MESSAGE_BYTES = 2**12  # clients have nothing to say
 
 
 def web_server() -> uvicorn.Server:
+    # After each send, the sockets would otherwise wait 5 ms for any thread that renders a page.
+    sys.setswitchinterval(0.0005)
     config = uvicorn.Config(
         "backend.asgi:application",
         lifespan="off",
         log_level="warning",
         timeout_graceful_shutdown=3,
+        # Longer than clients keep theirs, or a request could meet a connection as it closes.
+        timeout_keep_alive=75,
         ws_max_size=_MOST_SOCKET_MESSAGE_BYTES,
         # Compressing a trial for each socket would cost far more than making it once for all.
         ws_per_message_deflate=False,

@@ -35,9 +35,8 @@ def main() -> None:
         os.environ[VARIABLE] = cluster.address
         started = time.perf_counter()
         optoscribe(home, "dataset", f"{run}-first", "--patterns", 8 * core_count())
-        print(
-            f"Fresh workers' first {8 * core_count()} pairs took {time.perf_counter() - started:.1f} s.\n"
-        )
+        first_s = time.perf_counter() - started
+        print(f"Fresh workers' first {8 * core_count()} pairs took {first_s:.1f} s.\n")
         seconds["dask"] = timed("dask")
         started, making = time.perf_counter(), start(home, "dataset", f"{run}-killed", *recipe)
         most = wait_for(lambda: folder("killed"))

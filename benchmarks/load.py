@@ -102,6 +102,7 @@ class _Run:
                 tasks, timeout=_SECONDS, return_when=asyncio.FIRST_EXCEPTION
             )
             self.errors += len(done)
+            print(*(repr(task.exception()) for task in done))
             for task in tasks:
                 task.cancel()
             return begun, await page.evaluate("shown")
