@@ -1,4 +1,5 @@
 PYTHON ?= python3
+MARKS ?= not once
 BIN := .venv/bin
 
 .PHONY: run test test-postgres lint dev
@@ -12,7 +13,7 @@ test: dev
 	$(BIN)/python -m pytest -n 2 --dist loadgroup
 
 test-postgres: dev
-	DATABASE_URL=postgresql:///postgres pg_virtualenv -t $(BIN)/python -m pytest tests/backend -m "not once" -p no:cacheprovider
+	DATABASE_URL=postgresql:///postgres pg_virtualenv -t $(BIN)/python -m pytest tests/backend -m "$(MARKS)" -p no:cacheprovider
 
 # mypy imports the settings, which must not touch the user's own data.
 lint: dev

@@ -19,6 +19,8 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """In a parallel run, the tests that share a slow fixture stay in one process, and in order."""
     for item in items:
+        if "pathway" in item.fixturenames:
+            item.add_marker(pytest.mark.once)
         group = "site" if "site" in item.fixturenames else item.path.parent.name
         is_apart = group == "backend"  # these start sites of their own
         item.add_marker(pytest.mark.xdist_group(item.path.stem if is_apart else group))

@@ -1,3 +1,4 @@
+import os
 import tarfile
 
 import httpx
@@ -40,7 +41,7 @@ def test_a_backup_of_a_working_site_restores_and_goes_on(site, tmp_path):
     assert "is damaged" in optoscribe(tmp_path / "other", "restore", backup, status=1).stderr
 
 
-@pytest.mark.once
+@pytest.mark.skipif(bool(os.environ.get("DATABASE_URL")), reason="It removes an SQLite file")
 def test_a_home_is_not_opened_with_another_database(home):
     (home / SQLITE).unlink()
     assert "not of the same lab" in optoscribe(home, "prepare", "--setup", "tiny", status=1).stderr

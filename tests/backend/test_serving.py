@@ -45,6 +45,7 @@ def test_a_first_start_accepts_work_at_once_and_a_second_redoes_nothing(tmp_path
     assert files(home) == prepared
 
 
+@pytest.mark.once
 def test_a_verification_survives_a_killed_worker_and_a_restart_as_several_processes(home):
     def trials():
         return (site.get(f"experiments/{experiment}/")["scores"] or {"trials": 0})["trials"]
