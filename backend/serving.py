@@ -1,7 +1,6 @@
 """One server process."""
 
 import signal
-import sys
 
 import uvicorn
 
@@ -9,8 +8,6 @@ _MOST_SOCKET_MESSAGE_BYTES = 2**12  # clients have nothing to say
 
 
 def web_server() -> uvicorn.Server:
-    # After each send, the sockets would otherwise wait 5 ms for any thread that renders a page.
-    sys.setswitchinterval(0.0005)
     config = uvicorn.Config(
         "backend.asgi:application",
         lifespan="off",

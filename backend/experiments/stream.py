@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-import random
 import time
 from functools import lru_cache
 from typing import Any
@@ -23,11 +22,6 @@ from backend.experiments.watcher import Snapshot, Subscription, watcher
 _TRUSTED_S = 5.0
 
 logger = logging.getLogger(__name__)
-
-
-def _next_vetting() -> float:
-    """At random, so that many sockets do not all ask at the same trial."""
-    return time.monotonic() + _TRUSTED_S * random.uniform(0.3, 1)  # noqa: S311
 
 
 def _render(pk: int) -> str:
@@ -66,8 +60,7 @@ class ExperimentConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             await self.close()
             return
         await self.accept()
-        self._user, self._only = user, int(only) if only else None
-        self._trusted_until = _next_vetting()
+        self._user, self._vetted, self._only = user, time.monotonic(), int(only) if only else None
         self._pump = asyncio.create_task(self._run(pk))
 
     async def disconnect(self, code: Any) -> None:
@@ -91,10 +84,10 @@ class ExperimentConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             await self.close(1000)
 
     async def _tell(self, message: str) -> None:
-        if time.monotonic() > self._trusted_until:
+        if time.monotonic() - self._vetted > _TRUSTED_S:
             if not await database_sync_to_async(user_of)(self.scope):
                 raise PermissionDenied
-            self._trusted_until = _next_vetting()
+            self._vetted = time.monotonic()
         await self.send(message)
 
     def _seen(self, snapshot: Snapshot | None) -> Snapshot:
