@@ -85,21 +85,21 @@ def test_a_reload_in_mid_run_loses_nothing(page, site):
     page.goto("/")
     for name in site.samples():
         page.get_by_label(f"Add {name} to the set").check()
-    verify(page, 24)
+    verify(page, 14)
     expect(page.locator("#evoked figcaption")).to_contain_text("trial")
     with site.frozen_worker():
         page.reload()
         expect(page.locator("#status")).to_have_text("running")
         expect(page.locator("#evoked figcaption")).to_contain_text("trial")
-        expect(page.locator("#stage")).to_contain_text("of 240")
+        expect(page.locator("#stage")).to_contain_text("of 140")
     expect(page.locator("#remaining")).to_contain_text("left")
     expect(page.locator("#status")).to_have_text("done", timeout=180_000)
-    expect(page.locator("#scores-about")).to_contain_text("240 trials")
+    expect(page.locator("#scores-about")).to_contain_text("140 trials")
     expect(page.locator("#scores")).to_contain_text("4 of 10 targets")
     page.get_by_label("Target shown").select_option("Spots")
     page.get_by_label("This target").check()
-    expect(page.locator("#scores-about")).to_contain_text("24 trials")
-    expect(page.locator("#evoked figcaption")).to_contain_text("trial 24 of 24")
+    expect(page.locator("#scores-about")).to_contain_text("14 trials")
+    expect(page.locator("#evoked figcaption")).to_contain_text("trial 14 of 14")
 
 
 def test_zoom_blur_controls_and_spikes(page, site):
