@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Model
 
 from backend.datasets.making import statistics_of
 from backend.decoders.models import Training
@@ -18,6 +19,7 @@ from learning.settings import Settings
 from simulation.errors import InputError
 from simulation.memory import require_capacity
 
+Named = TypeVar("Named", bound=Model)
 DEVICES = ("auto", "cpu", "cuda")
 #: Each setting's label and type, and its least and greatest value.
 SETTINGS: dict[str, tuple[str, type, float, float]] = {
@@ -43,13 +45,17 @@ def changed(settings: Settings, kind: str, changes: dict[str, Any]) -> Settings:
     return replace(settings, **changes)
 
 
-def _datasets(setup: Setup, kind: str, names: Sequence[str]) -> list[Dataset]:
-    stored = setup.kept_datasets
-    known = {str(d.pk): d for d in stored} | {d.name: d for d in stored}
+def picked(setup: Setup, what: str, stored: Sequence[Named], names: Sequence[str]) -> list[Named]:
+    """The rows that `names` mean, by name or id, once each."""
+    known = {str(row.pk): row for row in stored} | {str(row): row for row in stored}
     if missing := [name for name in names if name not in known]:
-        choices = ", ".join(d.name for d in stored) or "none yet"
-        raise InputError(f"Setup {setup.name} has no dataset {missing[0]!r}. It has: {choices}.")
-    chosen = list(dict.fromkeys(known[name] for name in names))
+        choices = ", ".join(map(str, stored)) or "none yet"
+        raise InputError(f"Setup {setup.name} has no {what} {missing[0]!r}. It has: {choices}.")
+    return list(dict.fromkeys(known[name] for name in names))
+
+
+def _datasets(setup: Setup, kind: str, names: Sequence[str]) -> list[Dataset]:
+    chosen = picked(setup, "dataset", setup.kept_datasets, names)
     if kind not in THESIS and (foreign := [d for d in chosen if d.origin == Origin.IMPORTED]):
         raise InputError(
             f"{kind} learns this setup's own cells, and {foreign[0].name} was imported without "

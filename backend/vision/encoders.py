@@ -12,7 +12,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from backend import home
-from backend.decoders.submission import changed
+from backend.decoders.submission import changed, picked
 from backend.jobs import queue, resuming
 from backend.jobs.lease import Lease
 from backend.keeping import KEPT
@@ -43,11 +43,7 @@ def scale_of(recording: Recording) -> tuple[float, float, bool]:
 
 def _recordings(setup: Setup, names: Sequence[str]) -> list[Recording]:
     stored = list(setup.recordings.filter(KEPT).order_by("pk"))
-    known = {str(each.pk): each for each in stored} | {each.name: each for each in stored}
-    if missing := [name for name in names if name not in known]:
-        choices = ", ".join(each.name for each in stored) or "none yet"
-        raise InputError(f"Setup {setup.name} has no recording {missing[0]!r}. It has: {choices}.")
-    first, *others = chosen = [known[name] for name in names]
+    first, *others = chosen = picked(setup, "recording", stored, names)
     if unlike := [other for other in others if scale_of(other) != scale_of(first)]:
         raise InputError(
             f"{first} and {unlike[0]} cannot share a core: they differ in the length of a frame, "

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from django.contrib.auth.models import User
 from django.db import models
 
 from backend.experiments.models import Experiment
@@ -95,6 +96,10 @@ class Percept(Resumable, WithArrays):
 
     def __str__(self) -> str:
         return self.experiment.title
+
+    @classmethod
+    def seen_by(cls, user: User) -> models.QuerySet["Percept"]:
+        return cls.objects.filter(experiment__in=Experiment.seen_by(user))
 
     @property
     def private(self) -> bool:

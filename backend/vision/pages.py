@@ -6,7 +6,6 @@ from django.shortcuts import get_object_or_404, render
 
 from backend.accounts.authentication import may_control, member
 from backend.decoders.submission import DEVICES
-from backend.experiments.models import Experiment
 from backend.jobs.models import Status
 from backend.keeping import KEPT
 from backend.pages import chosen_setup, setup_names, start_of
@@ -26,7 +25,7 @@ _RECENT = 12
 
 
 def percepts(request: HttpRequest, pk: int | None = None) -> HttpResponse:
-    seen = Percept.objects.filter(experiment__in=Experiment.seen_by(member(request)))
+    seen = Percept.seen_by(member(request))
     shown = None if pk is None else get_object_or_404(seen, pk=pk)
     setup = shown.pathway.setup.name if shown else chosen_setup(request.GET.get("setup"))
     decoders = Decoder.objects.filter(KEPT, setup__name=setup).values_list("name", flat=True)

@@ -87,7 +87,7 @@ class PerceptViewSet(viewsets.GenericViewSet[Percept]):
     serializer_class: Any = PerceptSerializer
 
     def get_queryset(self) -> QuerySet[Percept]:
-        percepts = Percept.objects.filter(experiment__in=Experiment.seen_by(member(self.request)))
+        percepts = Percept.seen_by(member(self.request))
         return percepts.select_related("job", "experiment__job", "pathway__setup")
 
     def _answer(self, percept: Percept, status: int = 200, *, wait: bool = False) -> Response:
