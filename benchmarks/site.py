@@ -141,7 +141,8 @@ class Site:
         }
 
     def submit(self, targets: list[int], **fields: object) -> int:
-        answer = self.api.post("experiments/", json={"targets": targets, **fields})
+        """With a fixed seed, unless the fields have one."""
+        answer = self.api.post("experiments/", json={"targets": targets, "seed": 0, **fields})
         assert answer.status_code == 201, answer.text
         return int(answer.json()["id"])
 

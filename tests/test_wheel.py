@@ -41,6 +41,8 @@ def test_the_wheel_holds_every_file_and_does_the_main_job(home, tmp_path, monkey
         page = httpx.get(site.first_link()).raise_for_status().text
         for path in (*re.findall(r'"(/static/[^"]+)"', page), "/static/plotly/plotly.min.js"):
             assert httpx.get(site.url + path).status_code == 200
-        state = site.outcome(site.submit([site.samples()["Spots"]], trials=2))
-        darkness = state["scores"]["controls"]["darkness"]
-        assert state["scores"]["column_rmse_hz"]["mean"] < darkness["column_rmse_hz"]["mean"]
+        state = site.outcome(site.submit([site.samples()["Evoked by leaves"]], trials=2))
+        controls = state["scores"]["controls"].items()
+        assert state["scores"]["mse"]["mean"] < min(
+            control["mse"]["mean"] for name, control in controls if name != "proportional"
+        )

@@ -119,6 +119,8 @@ def test_what_is_verified_is_what_was_previewed_and_a_seed_repeats_it(site):
     )
     np.testing.assert_array_equal(first["rates_hz"], again["rates_hz"])
     assert not np.array_equal(first["rates_hz"], other["rates_hz"])
+    asked = {"targets": [target], "trials": 1, "controls": False}
+    assert len({site.api.post("experiments/", json=asked).json()["seed"] for _ in "12"}) == 2
 
 
 def test_spikes_add_up_to_the_map_and_download_as_nwb(site):

@@ -22,11 +22,12 @@ def test_a_first_start_accepts_work_at_once_and_a_second_redoes_nothing(tmp_path
     home = tmp_path / "home"
     with Site(home, "tiny") as site:
         assert "/join/" in site.first_link()
-        target = site.upload("a.npy", npy(np.full((24, 24), 10.0))).json()["id"]
-        assert site.api.post("patterns/", json={"target": target}).status_code == 409
-        experiment = site.submit([target], decoder="optimised", trials=1)
+        with site.frozen_worker("training"):
+            target = site.upload("a.npy", npy(np.full((24, 24), 10.0))).json()["id"]
+            assert site.api.post("patterns/", json={"target": target}).status_code == 409
+            experiment = site.submit([target], decoder="optimised", trials=1)
+            wait_for(lambda: "Waiting for" in site.get(f"experiments/{experiment}/")["stage"])
         wait_for(lambda: site.get("setups/tiny/")["preparation"]["progress"] > 0.3)
-        assert "Waiting for" in site.get(f"experiments/{experiment}/")["stage"]
         workers = psutil.Process(site.process.pid).children(recursive=True)
     assert site.process.returncode == 0
     assert "Traceback" not in site.log

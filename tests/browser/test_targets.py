@@ -40,8 +40,8 @@ def test_the_preview_asks_and_shows_before_anything_is_stored(page, site):
     assert site.get("targets/")["count"] == before
 
     page.get_by_role("button", name="Upload", exact=True).click()
-    expect(page.locator("#evoked figcaption")).to_contain_text("predicted")
     expect(page.locator("#title")).to_have_text("imaging")
+    expect(page.locator("#evoked figcaption")).to_contain_text("predicted")
     np.testing.assert_array_equal(
         np.array(plotted(page, "target", "plot.data[0].z"), float), flipped
     )

@@ -45,7 +45,11 @@ def upload(page, name, content):
 
 
 def verify(page, trials):
+    def seeded(route):
+        route.continue_(post_data=route.request.post_data_json | {"seed": 1})
+
     page.get_by_label("Trials per target").fill(str(trials))
+    page.route("**/api/v1/experiments/", seeded, times=1)
     page.locator("#verify").click()
     expect(page).to_have_url(re.compile(r"/experiments/\d+/$"))
 
