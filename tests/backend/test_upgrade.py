@@ -5,9 +5,12 @@ from dataclasses import asdict
 from django.contrib.auth.models import User
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
+from django_tasks_db.models import DBTaskResult
 
 from backend.experiments.patterns import patterns_for
 from backend.experiments.serializers import ExperimentSerializer, experiments
+from backend.jobs import queue
 from backend.setups.models import Setup
 from simulation.spec import PRESETS
 
@@ -33,10 +36,19 @@ def test_rows_of_the_first_release_migrate(transactional_db):
         "experiments.Experiment",
         **{"setup": setup, "decoder": decoder, "trials": 1, "seed": 0, "controls": True},
         owner=create("auth.User", username="ada"),
-        job=create("jobs.Job"),
+        job=(job := create("jobs.Job", lane="verification")),
         scores={"mse": {"mean": 0.02}, "error_removed": None},
     )
+    DBTaskResult.objects.create(
+        task_path="backend.jobs.queue.run",
+        args_kwargs={"args": [job.pk], "kwargs": {}},
+        run_after=timezone.now(),
+    )
     MigrationExecutor(connection).migrate(latest)
+
+    queue.deal()
+    task = DBTaskResult.objects.get().task_result
+    assert (task.task.module_path, task.args) == ("backend.jobs.running.run", [job.pk])
 
     setup = Setup.named("tiny")
     assert (setup.datasets.get().status, setup.datasets.get().origin) == ("done", "calibration")

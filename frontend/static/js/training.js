@@ -12,8 +12,9 @@ function showDecoder({ id, name, setup, record }) {
   byId("result").hidden = false;
   byId("download").href = `${API}decoders/${id}/file/`;
   byId("use").href = `/?${new URLSearchParams({ setup, decoder: name })}`;
-  const facts = Object.entries(record.scores).map(([split, scores]) => {
-    const listed = Object.entries(scores).map(([score, value]) => `${SCORES[score]} ${value.toPrecision(3)}`);
+  const facts = ["validation", "test"].map((split) => {
+    const scores = record.scores[split] ?? {};
+    const listed = Object.entries(SCORES).filter(([score]) => score in scores).map(([score, label]) => `${label} ${scores[score].toPrecision(3)}`);
     return [`On the ${split} split`, listed.join(", ")];
   });
   showFacts(byId("result").querySelector("dl"), Object.fromEntries(facts));
