@@ -39,7 +39,8 @@ def main() -> None:
     parser.add_argument("--setup", default="small")
     options = parser.parse_args()
     with Site(options.home.resolve(), options.setup) as site:
-        setup, decoder = site.open_setup(), site.open_decoder("optimised-full")
+        best = site.get(f"setups/{site.setup}/")["default_decoders"]["optimised"]
+        setup, decoder = site.open_setup(), site.open_decoder(best)
     engine, objective = NativeEngine(setup), Objective(decoder.model)
     paths = sorted(options.photographs.glob("*.png"))[-_TARGETS:]
     shown = photograph_patterns(paths, setup.spec.leds)
@@ -52,7 +53,7 @@ def main() -> None:
     }
     found = {f"MSE alone, from {name}": _descend(objective, goal, s) for name, s in starts.items()}
     rows = []
-    for name, patterns in {"optimised-full": decoder.decode(targets_hz), **found}.items():
+    for name, patterns in {best: decoder.decode(targets_hz), **found}.items():
         prediction = decoder.model(torch.from_numpy(patterns))
         evoked_hz = engine.rates_hz(patterns, _TRIALS, seed=0, stream="verification")
         variance = log_scale(evoked_hz).var(1, ddof=1).mean()
