@@ -38,8 +38,8 @@ def main() -> None:
         print("\n".join(f"  {name:<17}{purpose}" for name, purpose in _COMMANDS.items()))
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "backend.settings"
-    # PyTorch's idle threads spin. Keep that short, since the engine needs the same cores. A request
-    # has new threads, which start on one core, where any spinning holds up the one with work to do.
+    # PyTorch's idle threads spin. Keep that short, since the engine needs the same cores. Training
+    # gains from a little, but in the web server even that doubles the time of a quick decode.
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ["GOMP_SPINCOUNT"] = "0" if sys.argv[1] in ("serve", "web") else "20000"
     # Huge pages halve the time of a training step that allocates large gradients.
