@@ -45,7 +45,7 @@ def main() -> None:
     paths = sorted(options.photographs.glob("*.png"))[-_TARGETS:]
     shown = photograph_patterns(paths, setup.spec.leds)
     targets_hz = engine.rates_hz(shown, seed=0, stream="target")[:, 0]
-    goal = Goal.of(torch.from_numpy(targets_hz), setup)
+    goal = Goal.of(torch.from_numpy(targets_hz), ["trial"] * len(targets_hz))
     starts = {
         "darkness": 0 * shown,
         "full light": 0 * shown + 1,

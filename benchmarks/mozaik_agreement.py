@@ -51,7 +51,7 @@ def _confirm(site: Site, photographs: list[Path]) -> int:
 
 
 def _error_removed(setup: Setup, targets_hz: np.ndarray, evoked_hz: np.ndarray) -> Any:
-    tally = Tally()
+    tally = Tally(setup.spec.grid)
     for index, (target_hz, trials_hz) in enumerate(zip(targets_hz, evoked_hz, strict=True)):
         scores = score_trials(target_hz, trials_hz, setup.spec.grid, 0 * target_hz)
         tally.add(index, target_hz, trials_hz, scores)

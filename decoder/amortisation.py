@@ -9,6 +9,7 @@ from torch import Tensor
 from decoder.forward import ForwardModel
 from decoder.objective import Goal, Objective
 from decoder.optimised import Optimised
+from decoder.target_kinds import TargetKind
 from decoder.unet import UNet
 from learning.datasets import Pairs
 from learning.training import Lesson
@@ -16,6 +17,7 @@ from simulation.maps import sampling_matrix
 
 #: The shares of targets that are single trials, averages and drawings.
 _SHARES = (0.5, 0.25, 0.25)
+Targets = tuple[np.ndarray, list[TargetKind]]
 
 
 def _turned(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -28,7 +30,7 @@ class Amortisation(Lesson[Pairs]):
         model = ForwardModel(setup := teacher.setup)
         model.load_state_dict(teacher.model.state_dict())  # a copy, which may change device
         self._objective = Objective(model).to(device)
-        self._setup, self._spec = setup, setup.spec
+        self._spec = setup.spec
 
     def _patches(self, rng: np.random.Generator) -> np.ndarray:
         """Standardised noise, one to a few columns wide."""
@@ -53,7 +55,7 @@ class Amortisation(Lesson[Pairs]):
         rest_hz, peak_hz = max(rng.uniform(-1, 4), 0), np.exp(rng.uniform(np.log(3), np.log(50)))
         return np.asarray(rest_hz + peak_hz * shape)
 
-    def targets_hz(self, pairs: Pairs, rng: np.random.Generator) -> np.ndarray:
+    def targets(self, pairs: Pairs, rng: np.random.Generator) -> Targets:
         makers = rng.choice(len(_SHARES), len(pairs.split), p=_SHARES)
         targets_hz = [
             (self._average, self._drawing)[maker - 1](pattern.astype(float), rng)
@@ -61,10 +63,11 @@ class Amortisation(Lesson[Pairs]):
             else trial
             for maker, pattern, trial in zip(makers, pairs.patterns, pairs.rates_hz, strict=True)
         ]
-        return np.array(targets_hz)
+        return np.array(targets_hz), ["mean" if maker else "trial" for maker in makers]
 
     def scores(self, pairs: Pairs, rng: np.random.Generator) -> dict[str, Tensor]:
-        goal = Goal.of(self.tensor(self.targets_hz(pairs, rng)), self._setup)
+        targets_hz, kinds = self.targets(pairs, rng)
+        goal = Goal.of(self.tensor(targets_hz), kinds)
         # Bright drawings are out of reach, and their large costs would drown the rest.
         return {"loss": self._objective(self.network(goal), goal).log().mean()}
 
@@ -82,5 +85,6 @@ class Specialisation(Amortisation):
         super().__init__(teacher, network, device)
         self._predict = predict
 
-    def targets_hz(self, pairs: Pairs, rng: np.random.Generator) -> np.ndarray:
-        return self._predict(np.array([_turned(picture, rng) for picture in pairs.patterns]))
+    def targets(self, pairs: Pairs, rng: np.random.Generator) -> Targets:
+        pictures = np.array([_turned(picture, rng) for picture in pairs.patterns])
+        return self._predict(pictures), ["prediction"] * len(pictures)

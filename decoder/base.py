@@ -1,12 +1,14 @@
 """The interface of a decoder."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from decoder.limits import NO_LIMITS, Limits
+from decoder.target_kinds import TARGET_KINDS, TargetKind, likely_kind
 from learning import files
 from simulation.errors import InputError
 from simulation.setups import Setup
@@ -24,19 +26,33 @@ class Decoder(ABC):
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
 
-    def decode(self, targets_hz: np.ndarray, limits: Limits = NO_LIMITS) -> np.ndarray:
-        """Patterns in [0, 1], for one target or a stack of them."""
+    def decode(
+        self,
+        targets_hz: np.ndarray,
+        limits: Limits = NO_LIMITS,
+        target_kind: TargetKind | None = None,
+    ) -> np.ndarray:
+        """Patterns in [0, 1], for one target or a stack of them.
+
+        Without a `target_kind`, each target is taken for the kind that it looks like.
+        """
         spec = self.setup.spec
         limits.check(spec)
+        if target_kind not in (None, *TARGET_KINDS):
+            raise InputError(f"A target's kind is one of {', '.join(TARGET_KINDS)}.")
         stack = spec.check_targets(targets_hz).reshape(-1, *spec.grid.shape)
-        patterns = [
-            limits.enforce(self._decode(stack[start : start + _BATCH], limits), spec)
-            for start in range(0, len(stack), _BATCH)
+        kinds = [
+            target_kind or likely_kind(each, spec.trial_ms, limits.region, self.setup.occupied_bins)
+            for each in stack
         ]
+        parts = (slice(start, start + _BATCH) for start in range(0, len(stack), _BATCH))
+        patterns = [limits.enforce(self._decode(stack[p], kinds[p], limits), spec) for p in parts]
         return np.concatenate(patterns).reshape(*targets_hz.shape[:-2], *spec.leds.shape)
 
     @abstractmethod
-    def _decode(self, targets_hz: np.ndarray, limits: Limits) -> np.ndarray:
+    def _decode(
+        self, targets_hz: np.ndarray, kinds: Sequence[TargetKind], limits: Limits
+    ) -> np.ndarray:
         """A decoder may ignore the limits, since they are enforced on what it returns."""
 
     @abstractmethod

@@ -7,9 +7,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from decoder.scale import log_mse
+from decoder.scale import on_scale
+from decoder.target_kinds import Scale
 from simulation import pictures, storage
 from simulation.engines.base import Engine
+from simulation.maps import Grid
 
 _LEVELS = (0.0, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0)
 _TRIALS = 8
@@ -65,16 +67,17 @@ class Reference:
         return np.asarray(self.pictures_hz.mean(0))
 
     def controls(
-        self, target_hz: np.ndarray, region: np.ndarray | bool = True
+        self, target_hz: np.ndarray, grid: Grid, scale: Scale, region: np.ndarray | bool = True
     ) -> dict[str, Recorded]:
-        """Darkness, the uniform light with the lowest MSE, and an unrelated pattern."""
+        """Darkness, the best uniform light on that scale, and an unrelated pattern."""
 
         def uniform(index: int) -> Recorded:
             return Recorded(
                 np.full_like(self.pictures[0], self.levels[index]), self.uniform_hz[index]
             )
 
-        errors = log_mse(target_hz * region, self.uniform_hz * region).mean(1)
+        wanted, got = (on_scale(hz * region, grid, scale) for hz in (target_hz, self.uniform_hz))
+        errors = np.square((got - wanted) * region).mean((1, 2, 3))
         return {
             "darkness": uniform(0),
             "uniform": uniform(int(errors.argmin())),

@@ -48,7 +48,8 @@ class Forecaster:
 
     def forecast(self, target_hz: np.ndarray, pattern: np.ndarray, limits: Limits) -> Forecast:
         inside = limits.bins(self._setup.spec)
-        goal = Goal.of(torch.tensor(target_hz[None]).float(), self._setup, inside)
+        # The kind only weighs the errors against each other, so any will do.
+        goal = Goal.of(torch.tensor(target_hz[None]).float(), ["mean"], inside)
         errors = self._objective.errors(torch.tensor(pattern[None]), goal)
         # A window is named by its first row and column, so the last ten of a box start none.
         windows = tuple(

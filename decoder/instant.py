@@ -1,5 +1,6 @@
 """One pass of a network that was trained, through the forward model, to minimise the objective."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 from decoder.base import Decoder
 from decoder.limits import Limits
 from decoder.objective import Goal
+from decoder.target_kinds import TargetKind
 from decoder.unet import UNet
 from learning.files import Contents
 from learning.weights import arrays_of, tensors_of
@@ -21,8 +23,10 @@ class Instant(Decoder):
         super().__init__(setup)
         self.network = network.cpu().requires_grad_(False)
 
-    def _decode(self, targets_hz: np.ndarray, limits: Limits) -> np.ndarray:
-        goal = Goal.of(torch.from_numpy(targets_hz), self.setup, limits.region)
+    def _decode(
+        self, targets_hz: np.ndarray, kinds: Sequence[TargetKind], limits: Limits
+    ) -> np.ndarray:
+        goal = Goal.of(torch.from_numpy(targets_hz), kinds, limits.region)
         return np.asarray(self.network(goal))
 
     def contents(self) -> Contents:

@@ -6,22 +6,18 @@ bin costs far more than an extra spike, so they are matched at column scale. A m
 prediction gives each cell's rate without noise, so its bins count as well.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from decoder.forward import ForwardModel, Prediction
 from decoder.scale import LOG_FULL_SCALE, SSIM_WINDOW
+from decoder.target_kinds import TargetKind
 from learning.weights import Constants
-from simulation.setups import Setup
 
-#: In spikes: below the first a bin is silent, and below the second it cannot be a whole count.
-_SILENT, _PARTIAL = 0.1, 0.75
-#: The shares of holes at which a target counts as smooth, and as grainy. See `_grain`.
-_SMOOTH, _GRAINY = 0.35, 0.75
 # Costs are on the scale of the thesis's MSE.
 _SSIM_COST = 0.03
 _GRAINY_COLUMN_COST, _SMOOTH_COLUMN_COST = 3e-5, 1e-3  # of 1 Hz²
@@ -31,41 +27,29 @@ _LIGHT_COST = 2e-3  # of a mean drive of 1
 _WINDOW_SIGMA, _C1, _C2 = 1.5, 0.01**2, 0.03**2
 
 
-def _grain(spikes: Tensor, counted: Tensor) -> Tensor:
-    """One trial has holes, silent bins amid firing ones, where an average has parts of a spike.
-
-    A drawing has neither. Closing a map fills its holes, and leaves the edges of shapes in place.
-    """
-    closed = -functional.max_pool2d(-functional.max_pool2d(spikes, 3, 1, 1), 3, 1, 1)
-    active = (closed >= _SILENT) & counted
-    holes, low, total = (
-        bins.sum((1, 2), keepdim=True)
-        for bins in (active & (spikes < _SILENT), active & (spikes < _PARTIAL), active)
-    )
-    share = holes / (low + 0.01 * total + 1)
-    return ((share - _SMOOTH) / (_GRAINY - _SMOOTH)).clamp(0, 1)
-
-
 class Goal(NamedTuple):
     """A stack of targets, with what the objective needs of them."""
 
     rates_hz: Tensor
     log: Tensor
-    #: From 0 for a map of rates to 1 for a map of spikes, shaped (target, 1, 1).
+    #: 1 for a single trial, and 0 for a map of rates, shaped (target, 1, 1).
     grain: Tensor
     #: 1 where a bin matters, and 0 elsewhere.
     region: Tensor
-    #: Whether it has a rate for every bin with a cell and for no other, shaped (target, 1, 1).
+    #: Whether it is a prediction, shaped (target, 1, 1).
     is_exact: Tensor
 
     @classmethod
-    def of(cls, rates_hz: Tensor, setup: Setup, region: np.ndarray | None = None) -> "Goal":
+    def of(
+        cls, rates_hz: Tensor, kinds: Sequence[TargetKind], region: np.ndarray | None = None
+    ) -> "Goal":
         inside = torch.ones_like(rates_hz[0]) if region is None else rates_hz.new_tensor(region)
         rates_hz = rates_hz * inside
-        counted = inside * rates_hz.new_tensor(setup.occupied_bins) > 0
-        grain = _grain(rates_hz * setup.spec.trial_ms / 1000, counted)
-        is_exact = ((rates_hz > 0) == counted).all(dim=(1, 2), keepdim=True)
-        return cls(rates_hz, rates_hz.log1p() / LOG_FULL_SCALE, grain, inside, is_exact)
+        grain, is_exact = (
+            rates_hz.new_tensor([kind == wanted for kind in kinds]).view(-1, 1, 1)
+            for wanted in ("trial", "prediction")
+        )
+        return cls(rates_hz, rates_hz.log1p() / LOG_FULL_SCALE, grain, inside, is_exact.bool())
 
 
 class Errors(NamedTuple):

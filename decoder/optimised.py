@@ -1,5 +1,6 @@
 """The pattern whose expected activity is nearest the target, found by gradient descent."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from decoder.forward import ForwardModel
 from decoder.instant import Instant
 from decoder.limits import Limits
 from decoder.objective import Goal, Objective
+from decoder.target_kinds import TargetKind
 from learning.files import Contents
 from learning.weights import arrays_of
 from simulation.errors import InputError
@@ -57,17 +59,19 @@ class Optimised(Decoder):
             raise InputError(f"The optimiser takes from 1 to {_MOST_STEPS} steps.")
         self._objective = Objective(model)
 
-    def _start(self, targets_hz: np.ndarray, limits: Limits) -> np.ndarray:
+    def _start(self, goal: Goal, limits: Limits) -> np.ndarray:
+        spec = self.setup.spec
         if self.warm_start:
-            return self.warm_start.decode(targets_hz, limits)
-        uniform = np.full((len(targets_hz), *self.setup.spec.leds.shape), _COLD_START)
-        return limits.enforce(uniform, self.setup.spec)
+            return limits.enforce(self.warm_start.network(goal).numpy(), spec)
+        return limits.enforce(np.full((len(goal.log), *spec.leds.shape), _COLD_START), spec)
 
-    def _decode(self, targets_hz: np.ndarray, limits: Limits) -> np.ndarray:
+    def _decode(
+        self, targets_hz: np.ndarray, kinds: Sequence[TargetKind], limits: Limits
+    ) -> np.ndarray:
         """Projected Adam. It is written out because importing `torch.optim` takes over a second."""
-        goal = Goal.of(torch.from_numpy(targets_hz), self.setup, limits.region)
+        goal = Goal.of(torch.from_numpy(targets_hz), kinds, limits.region)
         usable = torch.from_numpy(limits.usable_leds(self.setup.spec))
-        patterns = torch.from_numpy(self._start(targets_hz, limits))
+        patterns = torch.from_numpy(self._start(goal, limits))
         mean, square = torch.zeros_like(patterns), torch.zeros_like(patterns)
         for step in range(1, self.steps + 1):
             cost = self._objective(patterns.requires_grad_(), goal).sum()

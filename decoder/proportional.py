@@ -1,6 +1,6 @@
 """The baseline: light in proportion to the blurred target."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from decoder.base import Decoder
 from decoder.limits import Limits
 from decoder.scale import log_mse
+from decoder.target_kinds import TargetKind
 from learning.files import Contents
 from simulation.engines.base import Engine
 from simulation.maps import sampling_matrix
@@ -26,7 +27,9 @@ class Proportional(Decoder):
         self.gain_per_hz = gain_per_hz
         self.blur_um = blur_um
 
-    def _decode(self, targets_hz: np.ndarray, limits: Limits) -> np.ndarray:
+    def _decode(
+        self, targets_hz: np.ndarray, kinds: Sequence[TargetKind], limits: Limits
+    ) -> np.ndarray:
         matrix = sampling_matrix(self.setup.spec.grid, self.setup.spec.leds, self.blur_um)
         return np.asarray(self.gain_per_hz * (matrix @ targets_hz @ matrix.T))
 

@@ -9,7 +9,8 @@ import torch
 from pytorch_msssim import ssim
 from scipy.special import stdtrit
 
-from decoder.scale import SSIM_WINDOW, log_mse, log_scale
+from decoder.scale import SSIM_WINDOW, log_mse, log_scale, on_scale
+from decoder.target_kinds import Scale
 from simulation.maps import Grid
 
 METRICS = ("mse", "one_minus_ssim", "column_rmse_hz", "column_correlation")
@@ -71,7 +72,8 @@ def estimate(values: np.ndarray) -> Estimate:
 
 @dataclass
 class _TargetTally:
-    log_target: np.ndarray
+    #: These are on the tally's scale.
+    target: np.ndarray
     evoked_sum: np.ndarray
     evoked_square_sum: float = 0.0
     scores: list[list[float]] = field(default_factory=list)
@@ -80,10 +82,13 @@ class _TargetTally:
 class Tally:
     """Running scores of one condition, such as a decoder or a control, over a set of targets."""
 
-    def __init__(self, *, comparable: bool = True) -> None:
-        """Targets that cover different bins are not `comparable`, and have no level of chance."""
+    def __init__(self, grid: Grid, scale: Scale = "bins", *, comparable: bool = True) -> None:
+        """`scale` is that of the error removed.
+
+        Targets that cover different bins are not `comparable`, and have no level of chance.
+        """
         self._targets: dict[int, _TargetTally] = {}
-        self._comparable = comparable
+        self._grid, self._scale, self._comparable = grid, scale, comparable
 
     def add(
         self,
@@ -91,14 +96,18 @@ class Tally:
         target_hz: np.ndarray,
         evoked_hz: np.ndarray,
         scores: Mapping[str, np.ndarray],
+        region: np.ndarray | None = None,
     ) -> None:
         """Count trials of target `index`, with their scores from `score_trials`."""
+        inside = np.ones(self._grid.shape, bool) if region is None else region
+
+        def scaled(maps_hz: np.ndarray) -> np.ndarray:
+            return on_scale(maps_hz * inside, self._grid, self._scale)[..., inside].astype(float)
+
         if index not in self._targets:
-            self._targets[index] = _TargetTally(
-                log_scale(target_hz).ravel().astype(float), np.zeros(target_hz.size)
-            )
-        tally, evoked = self._targets[index], log_scale(evoked_hz).astype(float)
-        tally.evoked_sum += evoked.sum(0).ravel()
+            self._targets[index] = _TargetTally(scaled(target_hz), np.zeros(inside.sum()))
+        tally, evoked = self._targets[index], scaled(evoked_hz)
+        tally.evoked_sum += evoked.sum(0)
         tally.evoked_square_sum += float(np.square(evoked).sum())
         tally.scores += np.stack([scores[name] for name in METRICS], 1).tolist()
 
@@ -120,22 +129,23 @@ class Tally:
         return {
             **dict(zip(METRICS, map(estimate, means.T), strict=True)),
             "trials": sum(len(tally.scores) for tally in tallies),
-            "error_removed": self._error_removed(means[:, METRICS.index("mse")]),
+            "error_removed": self._error_removed(),
             "targets": len(tallies),
         }
 
-    def _error_removed(self, errors: np.ndarray) -> Estimate | None:
+    def _error_removed(self) -> Estimate | None:
         """1 - MSE / chance, where chance is the lower MSE of two mismatches: each target against
         the other targets, and against the maps evoked for them."""
         if not self._comparable:
             return None
         tallies = list(self._targets.values())
-        targets = np.array([tally.log_target for tally in tallies])
+        targets = np.array([tally.target for tally in tallies])
         evoked = np.array([tally.evoked_sum / len(tally.scores) for tally in tallies])
         evoked_squares = np.array(
             [tally.evoked_square_sum / len(tally.scores) for tally in tallies]
         )
         squares = np.square(targets).sum(1)
+        errors = (squares + evoked_squares - 2 * (targets * evoked).sum(1)) / targets.shape[1]
 
         def against_others(maps: np.ndarray, map_squares: np.ndarray) -> np.ndarray:
             # Expanding the square makes all pairs cost no more than one pass over the set.

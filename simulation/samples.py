@@ -22,7 +22,7 @@ SEEN_TRIALS = 8
 class Sample(NamedTuple):
     name: str
     rates_hz: np.ndarray
-    #: The pattern that evoked the map, if one did.
+    #: The pattern that evoked the map in one trial, if one did.
     pattern: np.ndarray | None = None
 
 

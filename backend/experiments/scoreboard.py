@@ -18,7 +18,9 @@ class Scoreboard:
         self._model = runtime.model(setup)
         self._mean_map_hz = runtime.reference(setup).mean_map_hz
         self.targets_hz = [entry.target.array("rates_hz") for entry in entries]
-        self._tallies: dict[str, Tally] = defaultdict(lambda: Tally(comparable=alike))
+        self._tallies: dict[str, Tally] = defaultdict(
+            lambda: Tally(setup.spec.grid, comparable=alike)
+        )
         self._light: dict[str, dict[int, dict[str, float]]] = defaultdict(dict)
         self._summaries: dict[str, dict[str, Any]] = {}
         self._engines: dict[str, str] = {}
@@ -34,7 +36,7 @@ class Scoreboard:
         )
         region = self.regions[index]
         scores = score_trials(target_hz, rates_hz, self._model.spec.grid, self._mean_map_hz, region)
-        tally.add(index, target_hz[region], rates_hz[:, region], scores)
+        tally.add(index, target_hz, rates_hz, scores, region)
         if index not in light:
             light[index] = self._model.light_used(pattern)
         self._engines[condition] = engine

@@ -157,7 +157,7 @@ class _Verification:
         for entry in self.entries:
             target_hz = self.board.targets_hz[entry.index]
             controls = runtime.reference(self.setup).controls(
-                target_hz, self.board.regions[entry.index]
+                target_hz, self.setup.spec.grid, "bins", self.board.regions[entry.index]
             )
             for condition, recorded in controls.items():
                 take = _Take(entry, condition, recorded.pattern, range(len(recorded.evoked_hz)))

@@ -1,5 +1,6 @@
 """A thesis network with its preprocessing, as a decoder."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ from torch.nn import functional
 
 from decoder.base import Decoder
 from decoder.limits import Limits
+from decoder.target_kinds import TargetKind
 from decoder.thesis import networks
 from learning.datasets import Stream
 from learning.files import Contents
@@ -69,7 +71,9 @@ class ThesisDecoder(Decoder):
         super().__init__(setup)
         self.network, self.preprocessing = network.eval().requires_grad_(False), preprocessing
 
-    def _decode(self, targets_hz: np.ndarray, limits: Limits) -> np.ndarray:
+    def _decode(
+        self, targets_hz: np.ndarray, kinds: Sequence[TargetKind], limits: Limits
+    ) -> np.ndarray:
         centred = self.network(self.preprocessing.maps(torch.from_numpy(targets_hz)))
         pictures = functional.interpolate(centred, self.setup.spec.led_count, mode="bilinear")
         return np.asarray(pictures[:, 0] + self.preprocessing.picture_mean)

@@ -10,6 +10,7 @@ from decoder.objective import Goal, Objective
 from decoder.optimised import Optimised
 from decoder.proportional import Proportional
 from decoder.scale import log_mse
+from decoder.target_kinds import TARGET_KINDS, likely_kind
 from simulation import pictures
 from simulation.errors import InputError
 from simulation.maps import Grid
@@ -75,19 +76,38 @@ def test_the_forward_model_uses_the_setups_own_optics_and_their_gradient(tiny):
     )
 
 
-def test_the_best_uniform_light_suits_its_target(fitted):
+@pytest.mark.parametrize("scale", ["bins", "columns"])
+def test_the_best_uniform_light_suits_its_target(fitted, tiny, scale):
     reference = fitted["reference"]
-    dark, bright = (reference.controls(reference.uniform_hz[level].mean(0)) for level in (0, -1))
+    dark, bright = (
+        reference.controls(reference.uniform_hz[level].mean(0), tiny.spec.grid, scale)
+        for level in (0, -1)
+    )
     assert dark["uniform"].pattern.max() < 0.3 < 0.5 < bright["uniform"].pattern.min()
     assert not bright["darkness"].pattern.any()
 
 
-def test_a_trial_is_grainy_and_a_mean_or_a_drawing_is_not(small_engine):
+def test_a_target_whose_kind_is_not_stated_is_taken_for_what_it_looks_like(small_engine):
     shown = pictures.generate(pictures.NATURAL, 2, 80, seed=1)
     trials, letter = small_engine.rates_hz(shown, 4, seed=0), letter_f(Grid(80, 30))
-    targets = np.array([*trials[:, 0], *trials.mean(1), 20 * letter, 2 + 23 * letter, 0 * letter])
-    grain = Goal.of(torch.from_numpy(targets), small_engine.setup).grain
-    assert grain.ravel().tolist() == [1, 1, 0, 0, 0, 0, 0]
+    occupied = small_engine.setup.occupied_bins
+    means = [*trials.mean(1), trials[0, :2].mean(0), 20 * letter, 2 + 23 * letter, 0 * letter]
+    for known in (occupied, None):
+        singles = [*trials[:, 0], 1.3 * trials[0, 0]]
+        assert {likely_kind(each, 150, None, known) for each in singles} == {"trial"}
+        assert {likely_kind(each, 150, None, known) for each in means} == {"mean"}
+    assert likely_kind(occupied * (2 + letter), 150, None, occupied) == "prediction"
+
+
+def test_a_stated_kind_decides_the_pattern_whatever_the_target_looks_like(fitted):
+    decoder, trial = fitted["optimised"], fitted["reference"].pictures_hz[0]
+    patterns = {kind: decoder.decode(trial, target_kind=kind) for kind in TARGET_KINDS}
+    np.testing.assert_array_equal(patterns["trial"], decoder.decode(trial))
+    cost = Objective(decoder.model)
+    for kind in TARGET_KINDS:
+        goal = Goal.of(torch.from_numpy(trial[None]), [kind])
+        costs = {k: cost(torch.from_numpy(p[None]), goal).item() for k, p in patterns.items()}
+        assert min(costs, key=costs.get) == kind
 
 
 def test_a_warm_start_is_stored_and_reaches_the_same_cost_in_fewer_steps(fitted, tmp_path):
@@ -96,7 +116,7 @@ def test_a_warm_start_is_stored_and_reaches_the_same_cost_in_fewer_steps(fitted,
     warm.save(tmp_path / "warm")
     patterns = Optimised.open(tmp_path / "warm", cold.setup).decode(targets)
     np.testing.assert_array_equal(patterns, warm.decode(targets))
-    goal, cost = Goal.of(torch.from_numpy(targets), cold.setup), Objective(cold.model)
+    goal, cost = Goal.of(torch.from_numpy(targets), ["trial"] * 8), Objective(cold.model)
     warmed, settled = (
         cost(torch.from_numpy(p), goal).mean() for p in (patterns, cold.decode(targets))
     )

@@ -37,7 +37,7 @@ def test_each_decoder_obeys_the_limits_and_ignores_what_is_outside_the_region(fi
 
 def test_optimised_spends_limited_light_better_than_dimming_does(fitted):
     decoder, targets = fitted["optimised"], fitted["reference"].pictures_hz[:8]
-    limits, goal = Limits(0.08), Goal.of(torch.from_numpy(targets), decoder.setup)
+    limits, goal = Limits(0.08), Goal.of(torch.from_numpy(targets), ["trial"] * len(targets))
     spent, dimmed = (
         Objective(decoder.model)(torch.from_numpy(patterns), goal).mean()
         for patterns in (

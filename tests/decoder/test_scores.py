@@ -16,8 +16,8 @@ def maps(seed, *shape):
     return np.random.default_rng(seed).poisson(1.5, (*shape, *GRID.shape)) / 0.15
 
 
-def summarise(targets, evoked):
-    tally = Tally()
+def summarise(targets, evoked, scale="bins"):
+    tally = Tally(GRID, scale)
     for index, (target, trials) in enumerate(zip(targets, evoked, strict=True)):
         for trial in trials[:, None]:
             tally.add(index, target, trial, score_trials(target, trial, GRID, NOTHING))
@@ -94,3 +94,17 @@ def test_intervals_are_students():
         stats.ttest_1samp(values, 0).confidence_interval()
     )
     assert estimate(values[:1]) == {"mean": 1.0, "ci95": None}
+
+
+def test_for_smooth_targets_the_error_removed_at_column_scale_ranks_the_better_match_first():
+    rng = np.random.default_rng(0)
+    shapes = GRID.blur(rng.standard_normal((8, *GRID.shape)))
+    targets = 2 + 10 * (shapes > 0)
+
+    def removed(rates_hz, scale):
+        trials = rng.poisson(0.15 * rates_hz[:, None], (8, 20, *GRID.shape)) / 0.15
+        return summarise(targets, trials, scale)["error_removed"]["mean"]
+
+    exact, too_bright = targets, 2 * targets
+    assert removed(exact, "bins") < 0
+    assert removed(exact, "columns") > 0.9 > 0 > removed(too_bright, "columns")
