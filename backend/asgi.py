@@ -2,6 +2,7 @@
 
 import multiprocessing.util
 import tempfile
+import threading
 from importlib.resources import files
 from typing import Any
 
@@ -16,10 +17,10 @@ from starlette.middleware.exceptions import ExceptionMiddleware
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Router
 from starlette.staticfiles import StaticFiles
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from backend import disk
+from backend import disk, places
 from backend.accounts.authentication import user_of
 from backend.experiments.stream import ExperimentConsumer
 
@@ -65,7 +66,14 @@ async def _limited_site(scope: Scope, receive: Receive, send: Send) -> None:
         size = int(Headers(scope=scope).get("content-length", 0))
         if size <= limited.max_body_size and not disk.has_room(_COPIES * size):
             chosen = JSONResponse({"detail": disk.FULL}, 507)
-    await chosen(scope, receive, send)
+    gone = threading.Event()
+
+    async def listen() -> Message:
+        if (message := await receive())["type"] == "http.disconnect":
+            gone.set()
+        return message
+
+    await chosen({**scope, places.GONE: gone}, listen, send)
 
 
 _swagger = files("drf_spectacular_sidecar") / "static/drf_spectacular_sidecar/swagger-ui-dist"

@@ -9,8 +9,9 @@ _COMMANDS = {
     "work": "Run more workers for a site.",
     "backup": "Copy everything that is stored, even while the site runs.",
     "restore": "Put a backup into an empty home and database.",
+    "checkdata": "Name every stored file that is damaged or missing.",
     "token": "Print an API token for a user.",
-    "prepare": "Build a setup's cortex and fit its decoders.",
+    "prepare": "Build a setup's cortex and fit its decoders, or mend them.",
     "addsetup": "Define a setup of your own.",
     "simulate": "Turn LED patterns into activity maps.",
     "see": "Turn pictures, gratings or a film into activity maps, by natural vision.",
@@ -28,7 +29,7 @@ _COMMANDS = {
     "doctor": "Try the lab's Mozaik, and say what is wrong with it.",
     "importmodel": "Store a Mozaik model as a setup.",
     "importdatastore": "Store a Mozaik datastore as a dataset or as targets.",
-    "changepassword": "Set a user's password.",
+    "changepassword": "Set a member's password, and end their logins and tokens.",
 }
 
 

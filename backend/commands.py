@@ -7,33 +7,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from django.apps import apps
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError, call_command
-from django.db import DEFAULT_DB_ALIAS, OperationalError, connections
-from django.db.migrations.executor import MigrationExecutor
+from django.core.management import BaseCommand, CommandError
+from django.db import DatabaseError
 
-from backend import home
 from backend.setups.models import Setup
 from simulation import storage
 from simulation.errors import EngineError, InputError
 
 
-def migrate(alias: str = DEFAULT_DB_ALIAS) -> None:
-    with home.lock(settings.HOME, "migrate"):
-        executor = MigrationExecutor(connections[alias])
-        known = executor.loader.disk_migrations
-        ours = {app.label for app in apps.get_app_configs() if app.name.startswith("backend.")}
-        if any(key[0] in ours and key not in known for key in executor.loader.applied_migrations):
-            raise InputError("This lab was stored by a newer Optoscribe. Upgrade to open it.")
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", database=alias, verbosity=0, skip_checks=True)
-
-
 def _check_home() -> None:
     """Files are named by their rows' ids, so another database would take them for its own."""
     is_built = Setup.objects.exclude(fingerprint="").exists()
-    has_files = any(settings.HOME.glob("setups/*/model"))
+    has_files = any(any(settings.HOME.glob(pattern)) for pattern in ("setups/*/*", "targets/*"))
     if (is_built and not has_files) or (has_files and not Setup.objects.exists()):
         raise InputError(
             f"The files in {settings.HOME} and the database are not of the same lab. Check "
@@ -45,7 +31,8 @@ class StoreCommand(BaseCommand):
     """A command that needs no running server, and that reports bad input in one line."""
 
     requires_system_checks = ()
-    needs_matching_home = True
+    #: Whether the lab is first brought up to this release.
+    upgrades = True
     suppressed_base_arguments = {  # noqa: RUF012
         *("--version", "--verbosity", "--settings", "--pythonpath"),
         *("--traceback", "--no-color", "--force-color"),
@@ -53,13 +40,15 @@ class StoreCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
-            migrate()
-            if self.needs_matching_home:
+            if self.upgrades:
+                from backend.upkeep.upgrading import upgrade  # which needs every app
+
+                upgrade()
                 _check_home()
             return super().execute(*args, **options)
         except (InputError, EngineError, OSError) as error:
             raise CommandError(str(error)) from error
-        except OperationalError as error:
+        except DatabaseError as error:
             raise CommandError(f"The database cannot be used: {error}") from error
         except KeyboardInterrupt:
             raise CommandError("Interrupted.", returncode=130) from None

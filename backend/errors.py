@@ -1,5 +1,6 @@
 """How the API reports what it cannot do."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.conf import settings
@@ -9,12 +10,15 @@ from django.shortcuts import render
 from django.views.defaults import page_not_found
 from rest_framework.response import Response
 
-from backend.targets.choices import QuestionError
-from simulation.errors import InputError, UnavailableError
+from backend.targets.choices import Option, QuestionError
+from simulation.errors import DamagedError, InputError, UnavailableError
 
 
 class ConflictError(InputError):
     """The request is sound, but cannot be met as things stand."""
+
+    #: What else could be asked for.
+    options: Sequence[Option] = ()
 
 
 class NotReadyError(ConflictError):
@@ -29,11 +33,14 @@ def handle_api_error(error: Exception, context: dict[str, Any]) -> Response | No
             f"Send {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files at most. For more, send them as "
             "one .npy stack, or give their folder to the `dataset` command."
         )
-    if isinstance(error, TooManyFieldsSent | RequestDataTooBig):
-        error = InputError("The form has too many fields, or too long a one.")
+    if isinstance(error, TooManyFieldsSent):
+        error = InputError("The form has too many fields.")
+    if isinstance(error, RequestDataTooBig):
+        error = InputError("Apart from its files, this request may hold 2.5 MB at most.")
     if isinstance(error, InputError):
-        options = {"options": error.options} if isinstance(error, QuestionError) else {}
-        status = 409 if isinstance(error, ConflictError | UnavailableError) else 400
+        asks = isinstance(error, QuestionError) or getattr(error, "options", None)
+        options = {"options": vars(error)["options"]} if asks else {}
+        status = 409 if isinstance(error, ConflictError | UnavailableError | DamagedError) else 400
         return Response({"detail": str(error), **options}, status=status)
     return exception_handler(error, context)
 
@@ -46,7 +53,8 @@ def refusal(request: HttpRequest, reason: str, status: int) -> HttpResponse:
 
 def locked_out(request: HttpRequest, *_: object) -> HttpResponse:
     minutes = settings.AXES_COOLOFF_TIME.seconds // 60
-    return refusal(request, f"Too many wrong passwords. Try again in {minutes} minutes.", 429)
+    advice = f"Try again in {minutes} minutes, or ask an administrator for a reset link."
+    return refusal(request, f"Too many wrong passwords. {advice}", 429)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -1,6 +1,5 @@
-"""Who sees a stored thing, and whether it is in the bin."""
+"""Whether a stored thing is in the bin."""
 
-from django.contrib.auth.models import User
 from django.db import models
 
 KEPT = models.Q(deleted=None)
@@ -14,7 +13,6 @@ class Kept(models.Model):
     class Meta:
         abstract = True
 
-
-def visible_to(user: User) -> models.Q:
-    """For rows that have an owner and may be private."""
-    return KEPT if user.is_superuser else KEPT & (models.Q(private=False) | models.Q(owner=user))
+    @property
+    def in_bin(self) -> bool:
+        return self.deleted is not None

@@ -13,34 +13,43 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from backend.accounts.authentication import may_control, require_control
+from backend.accounts.authentication import may_control, member, require_control
+from backend.experiments import privacy
+from backend.experiments.models import Experiment
 from backend.jobs import resuming
 from backend.jobs.models import UNFINISHED, Job, Status
 from backend.jobs.serializers import JOB_FIELDS, JobSerializer
-from backend.setups.preparation import ensure_preparing
+from backend.setups.preparation import start_preparing
 
 _STOPPED_SHOWN = 20
 #: What a job can work on. Each is also the name of its page.
-_BINNED = ("experiment", "dataset", "recording", "encoder", "pathway")
-_SUBJECTS = (*_BINNED, "training", "percept")
+_BINNED = ("experiment", "dataset", "training", "recording", "encoder", "pathway")
+_SUBJECTS = (*_BINNED, "percept")
 
 
 class _Subject(NamedTuple):
     title: str
     page: str | None = None
-    owner: User | None = None
     row: Any = None
 
 
-def _subject(job: Job, request: Request) -> _Subject:
+def _experiment_of(job: Job) -> Experiment | None:
+    percept = getattr(job, "percept", None)
+    return percept.experiment if percept else getattr(job, "experiment", None)
+
+
+def _subject(job: Job) -> _Subject:
     for name in _SUBJECTS:
         if row := getattr(job, name, None):
-            if getattr(row, "private", False) and not may_control(request, row.owner):
-                return _Subject("A private experiment", None, row.owner, row)
-            return _Subject(str(row), reverse(name, args=[row.pk]), row.owner, row)
+            return _Subject(str(row), reverse(name, args=[row.pk]), row)
     if setup := getattr(job, "setup", None):
         return _Subject(setup.name, reverse("setups"))
     return _Subject("Mozaik")
+
+
+def _owner(job: Job) -> User | None:
+    owner: User | None = row.owner if (row := _subject(job).row) else job.owner
+    return owner
 
 
 class QueuedSerializer(JobSerializer):
@@ -49,10 +58,12 @@ class QueuedSerializer(JobSerializer):
     owner = serializers.CharField(allow_null=True)
     position = serializers.IntegerField(allow_null=True, help_text="In its lane, while queued.")
     may_control = serializers.BooleanField()
+    private = serializers.BooleanField()
 
     class Meta(JobSerializer.Meta):
         fields: Any = (
             *("id", "kind", "lane", "title", "page", "owner", "position", "may_control"),
+            "private",
             *JOB_FIELDS,
         )
 
@@ -64,13 +75,13 @@ class QueueViewSet(viewsets.GenericViewSet[Job]):
 
     def get_queryset(self) -> QuerySet[Job]:
         """A job that was tried again, or whose subject was deleted, is left out."""
-        current = Q(status__in=UNFINISHED) | Q(setup__isnull=False) | Q(training__isnull=False)
+        current = Q(status__in=UNFINISHED)
         current |= Q(percept__isnull=False, percept__experiment__deleted=None)
-        for name in _BINNED:
+        for name in (*_BINNED, "setup"):
             current |= Q(**{f"{name}__isnull": False, f"{name}__deleted": None})
         owners = (f"{name}__owner" for name in _SUBJECTS)
         jobs = Job.objects.filter(current).exclude(status=Status.DONE)
-        return jobs.select_related("setup", *owners).defer(
+        return jobs.select_related("setup", "owner", "percept__experiment", *owners).defer(
             "experiment__scores", "training__curve", "encoder__curve"
         )
 
@@ -80,14 +91,21 @@ class QueueViewSet(viewsets.GenericViewSet[Job]):
         turn = Window(RowNumber(), partition_by=["lane", "owner"], order_by=["-status", "pk"])
         unfinished = jobs.filter(status__in=UNFINISHED).order_by("-status", turn, "pk")
         stopped = jobs.exclude(status__in=UNFINISHED).order_by("-pk")[:_STOPPED_SHOWN]
-        for job in (*unfinished, *stopped):
-            title, page, owner, _ = _subject(job, request)
+        shown = {job: _experiment_of(job) for job in (*unfinished, *stopped)}
+        ids = [experiment.pk for experiment in shown.values() if experiment]
+        seen = {
+            *privacy.experiments(member(request)).filter(pk__in=ids).values_list("pk", flat=True)
+        }
+        for job, experiment in shown.items():
+            is_hidden, owner = experiment and experiment.pk not in seen, _owner(job)
+            title, page, _ = _Subject("A private experiment") if is_hidden else _subject(job)
             waiting[job.lane] += job.status == Status.QUEUED
             rows.append(
                 {
                     **{name: getattr(job, name) for name in ("id", "kind", "lane", *JOB_FIELDS)},
                     **{"title": title, "page": page, "owner": owner and owner.username},
-                    "error": job.error if page or not owner else "",
+                    "error": "" if is_hidden else job.error,
+                    "private": bool(experiment and (experiment.private or is_hidden)),
                     "position": waiting[job.lane] if job.status == Status.QUEUED else None,
                     "may_control": may_control(request, owner),
                 }
@@ -95,15 +113,17 @@ class QueueViewSet(viewsets.GenericViewSet[Job]):
         return Response(rows)
 
     def _controlled(self) -> tuple[Job, Any]:
-        subject = _subject(job := self.get_object(), self.request)
-        require_control(self.request, subject.owner)
-        return job, subject.row
+        require_control(self.request, _owner(job := self.get_object()))
+        return job, _subject(job).row
 
     @extend_schema(request=None, responses={204: None})
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, pk: str) -> Response:
         """Stop it. What is finished stays."""
-        self._controlled()[0].cancel()
+        job, row = self._controlled()
+        if row:
+            resuming.cancel(row, member(request))
+        job.cancel(member(request))
         return Response(status=204)
 
     @extend_schema(request=None, responses={204: None})
@@ -112,7 +132,7 @@ class QueueViewSet(viewsets.GenericViewSet[Job]):
         """Queue it again, to go on from what it stored."""
         job, row = self._controlled()
         if row:
-            resuming.resume(row)
+            resuming.resume(row, member(request))
         elif setup := getattr(job, "setup", None):
-            ensure_preparing(setup, full=job.kind == "prepare-full")
+            start_preparing(setup, member(request), full=job.kind == "prepare-full")
         return Response(status=204)

@@ -6,30 +6,34 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from backend.accounts.authentication import member
-from backend.experiments.models import Experiment
+from backend.experiments import privacy
 from backend.experiments.submission import MAX_TRIALS
 from backend.responses import RATE_COLOURS
 from backend.setups.models import DEFAULT_SETUP, Setup
 from backend.targets.readers import FORMATS
 from backend.targets.serializers import ChoicesSerializer
+from decoder.target_kinds import TARGET_KINDS
 from simulation.engines.registry import available_engines
 from simulation.maps import COLUMN_SIGMA_UM
 from simulation.prosthesis.light import WAVELENGTH_NM
 from simulation.spec import LIGHTABLE, NUMBERS, PRESETS
 
+_SETUP_COOKIE = "optoscribe_setup"
+
 
 def setup_names() -> list[str]:
     """Those in use, oldest first, then the presets that are there to be prepared."""
-    return list(
-        dict.fromkeys(
-            [*Setup.objects.order_by("pk").values_list("name", flat=True), DEFAULT_SETUP, "thesis"]
-        )
-    )
+    is_kept = {
+        name: not when for name, when in Setup.objects.order_by("pk").values_list("name", "deleted")
+    }
+    return [name for name in {**is_kept, DEFAULT_SETUP: 0, "thesis": 0} if is_kept.get(name, True)]
 
 
-def chosen_setup(wanted: str | None) -> str:
-    names = setup_names()
-    return wanted if wanted in names else names[0]
+def chosen_setup(request: HttpRequest) -> str:
+    """The one that the address names, or else the one that this browser was last shown."""
+    names = setup_names() or [DEFAULT_SETUP]
+    asked = request.GET.get("setup"), request.COOKIES.get(_SETUP_COOKIE)
+    return next((name for name in asked if name and name in names), names[0])
 
 
 def start_of(request: HttpRequest, **more: Any) -> dict[str, Any]:
@@ -41,14 +45,15 @@ def start_of(request: HttpRequest, **more: Any) -> dict[str, Any]:
 
 def workbench(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     names, user = setup_names(), member(request)
-    experiment = None if pk is None else get_object_or_404(Experiment.seen_by(user), pk=pk)
-    wanted = experiment.setup.name if experiment else request.GET.get("setup")
-    start = start_of(request, setup=chosen_setup(wanted), experiment=pk)
+    experiment = None if pk is None else get_object_or_404(privacy.experiments(user), pk=pk)
+    setup = experiment.setup.name if experiment else chosen_setup(request)
+    start = start_of(request, setup=setup, experiment=pk)
     context = {
         "start": start,
         "setup": start["setup"],
         "experiment": experiment,
-        "setups": names,
+        "setups": dict.fromkeys([*names, setup]),
+        "target_kinds": TARGET_KINDS,
         "engines": available_engines(),
         "endings": ",".join(FORMATS),
         "choices": ChoicesSerializer().fields,
@@ -60,7 +65,7 @@ def workbench(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 
 
 def draw(request: HttpRequest) -> HttpResponse:
-    setup = chosen_setup(request.GET.get("setup"))
+    setup = chosen_setup(request)
     context = {"setup": setup, "setups": setup_names(), "start": start_of(request, setup=setup)}
     return render(request, "draw.html", context)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import tempfile
 from collections.abc import AsyncIterator
 from functools import cache
 from typing import IO, Any
@@ -15,6 +16,8 @@ from plotly.colors import sequential
 from simulation.maps import Grid
 
 BINARY = "application/octet-stream"
+_IN_MEMORY_BYTES = 8 * 2**20
+Download = HttpResponse | StreamingHttpResponse
 #: The colours of rates, from none to the most. The pages' plots are given the same list.
 RATE_COLOURS: list[str] = sequential.Inferno
 
@@ -56,13 +59,19 @@ def file_download(file: IO[bytes], name: str) -> StreamingHttpResponse:
     return StreamingHttpResponse(blocks(), content_type=BINARY, headers=headers)
 
 
-def array_download(arrays: np.ndarray | dict[str, np.ndarray], stem: str) -> HttpResponse:
-    buffer = io.BytesIO()
+def array_download(arrays: np.ndarray | dict[str, np.ndarray], stem: str) -> Download:
+    """A large one waits on the disk, however slowly it is fetched."""
+    file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
     if isinstance(arrays, dict):
-        np.savez(buffer, allow_pickle=False, **arrays)
+        np.savez(file, allow_pickle=False, **arrays)
     else:
-        np.save(buffer, arrays)
-    return download(buffer.getvalue(), f"{stem}.{'npz' if isinstance(arrays, dict) else 'npy'}")
+        np.save(file, arrays)
+    name = f"{stem}.{'npz' if isinstance(arrays, dict) else 'npy'}"
+    if file.tell() > _IN_MEMORY_BYTES:
+        return file_download(file, name)
+    with file:
+        file.seek(0)
+        return download(file.read(), name)
 
 
 @cache

@@ -47,13 +47,13 @@ if PUBLIC_URL:
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
+    "backend.accounts",  # first, so that its `changepassword` is the one
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
     "axes",
     "django_tasks",
     "django_tasks_db",
-    "backend.accounts",
     "backend.jobs",
     "backend.setups",
     "backend.targets",
@@ -63,6 +63,7 @@ INSTALLED_APPS = [
     "backend.vision",
     "backend.mozaik",
     "backend.backups",
+    "backend.upkeep",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -74,6 +75,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "backend.middleware.Refusals",
+    "backend.places.middleware",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "backend.urls"
@@ -99,6 +101,8 @@ if url := os.environ.get("DATABASE_URL"):
         raise ImproperlyConfigured("DATABASE_URL must be a postgresql:// address, or unset.")
     _database["ENGINE"] = "backend.postgresql"
     _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 16}
+    # By this, an upgrade tells the connections of older releases from its own.
+    _database["OPTIONS"]["application_name"] = f"optoscribe {RELEASE}"
 else:
     _database = {
         "ENGINE": "django.db.backends.sqlite3",
@@ -124,6 +128,11 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_THROTTLE_CLASSES": ["backend.throttles.Requests"],
     "NUM_PROXIES": 0,  # uvicorn has put the client's address in the proxy's place
+    "DEFAULT_PARSER_CLASSES": [
+        "rest_framework.parsers.JSONParser",
+        "rest_framework.parsers.FormParser",
+        "backend.parsers.Uploads",
+    ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "backend.negotiation.AnyAccept",
     "DEFAULT_PAGINATION_CLASS": "backend.requests.Pages",

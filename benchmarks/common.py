@@ -53,7 +53,7 @@ def column_errors(grid: Grid, wanted_hz: np.ndarray, evoked_hz: np.ndarray) -> n
 
 def ratio_of_means(own: np.ndarray, baseline: np.ndarray) -> str:
     """With its 95% interval, from paired values."""
-    from decoder.scores import estimate
+    from decoder.estimates import estimate
 
     value = own.mean() / baseline.mean()
     interval = estimate(value + (own - value * baseline) / baseline.mean())["ci95"]

@@ -16,7 +16,8 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.common import print_table
 from benchmarks.site import Site, join, launch_browser, npy, optoscribe
-from decoder.scores import Tally, estimate, score_trials
+from decoder.estimates import estimate
+from decoder.scores import Tally, score_trials
 from simulation.engines.native import NativeEngine
 from simulation.samples import letter_f
 from simulation.setups import Setup

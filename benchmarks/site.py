@@ -198,7 +198,7 @@ class Site:
                 worker.resume()
 
     def invitation(self) -> str:
-        code = "from backend.accounts.views import invite; print(invite())"
+        code = "from backend.accounts.membership import invite; print(invite())"
         return self.url + optoscribe(self.home, "shell", "-v0", "-c", code).stdout.strip()
 
     def first_link(self) -> str:

@@ -70,9 +70,12 @@ class Decoder(ABC):
 
     @classmethod
     def open(cls, path: Path, setup: Setup) -> Self:
-        header = files.read_header(path)
+        return cls.from_file(*files.read(path), setup)
+
+    @classmethod
+    def from_file(cls, header: files.Header, weights: dict[str, np.ndarray], setup: Setup) -> Self:
         if header.kind != cls.kind:
             raise InputError(f"This file holds a {header.kind} decoder, not a {cls.kind} one.")
         if header.setup != setup.fingerprint and not (header.is_transfer and cls.transfers):
             raise InputError("This decoder was fitted for another setup.")
-        return cls.restore(setup, header.settings, files.read_weights(path))
+        return cls.restore(setup, header.settings, weights)

@@ -7,7 +7,7 @@ import numpy as np
 
 from decoder.base import Decoder
 from learning import files
-from simulation.errors import InputError
+from simulation.errors import DamagedError, InputError
 from simulation.setups import Setup
 
 KINDS = {
@@ -22,9 +22,10 @@ KINDS = {
 
 
 def open_decoder(path: Path, setup: Setup) -> Decoder:
-    if (kind := files.read_header(path).kind) not in KINDS:
+    header, weights = files.read(path)
+    if (kind := header.kind) not in KINDS:
         raise InputError(f"This release knows no decoder of the kind {kind[:40]!r}.")
-    decoder: Decoder = pkgutil.resolve_name(KINDS[kind]).open(path, setup)
+    decoder: Decoder = pkgutil.resolve_name(KINDS[kind]).from_file(header, weights, setup)
     return decoder
 
 
@@ -33,6 +34,8 @@ def open_foreign(path: Path, setup: Setup) -> Decoder:
     try:
         decoder = open_decoder(path, setup)
         pattern = decoder.decode(np.full(setup.spec.grid.shape, 10.0))
+    except DamagedError as error:
+        raise InputError("This file is damaged. Download the decoder again.") from error
     except InputError:
         raise
     except (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError) as error:

@@ -50,7 +50,8 @@ class Fit:
 
     @classmethod
     def open(cls, path: Path) -> Self:
-        settings, weights = files.read_header(path).settings, files.read_weights(path)
+        header, weights = files.read(path)
+        settings = header.settings
         core = Core(
             Architecture(**settings["architecture"]), settings["lags"], bars=settings["bars"]
         )

@@ -83,7 +83,8 @@ class Pathway:
 
     @classmethod
     def open(cls, path: Path, setup: Setup) -> Self:
-        settings, weights = files.read_header(path).settings, files.read_weights(path)
+        header, weights = files.read(path)
+        settings = header.settings
         core = Core(Architecture(**settings["architecture"]), settings["lags"], bars=False)
         pathway = cls(Predictor(core, setup), Reader(setup))
         for part, network in vars(pathway).items():

@@ -13,6 +13,7 @@ import numpy as np
 
 from simulation import storage
 from simulation.engines.base import Engine
+from simulation.errors import DamagedError
 from simulation.setups import Setup
 from simulation.trials import Spikes, Trial
 
@@ -86,6 +87,12 @@ def missing(folder: Path, pairs: int) -> Iterator[range]:
         for index, own in enumerate(chunk_ranges(pairs))
         if not chunk_path(folder, index).exists()
     )
+
+
+def require_whole(folder: Path, pairs: int) -> None:
+    """A stream reads the chunks that are there, and would not miss one."""
+    if numbers := next(missing(folder, pairs), None):
+        raise DamagedError(chunk_path(folder, numbers.start // CHUNK))
 
 
 def fill(

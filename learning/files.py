@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import load_file, save_file
 
+from learning import tensor_files
 from simulation import storage
 from simulation.errors import InputError
 
 #: Stands for the fingerprint, in a decoder trained on pairs that have no setup behind them.
 NO_SETUP = ""
 _MOST_CHARACTERS = 100_000
+_NOT_OURS = "This is not a complete decoder file from Optoscribe."
 
 
 class Contents(NamedTuple):
@@ -40,8 +41,7 @@ def write(path: Path, kind: str, setup: str, contents: Contents, record: dict[st
         "settings": json.dumps(contents.settings),
         "record": json.dumps(record),
     }
-    with storage.replacing(path) as draft:
-        save_file(contents.weights, draft, metadata)
+    tensor_files.save(path, contents.weights, metadata)
 
 
 def _object(text: str) -> dict[str, Any]:
@@ -53,10 +53,8 @@ def _object(text: str) -> dict[str, Any]:
     return value
 
 
-def read_header(path: Path) -> Header:
+def _header(metadata: dict[str, str], path: Path) -> Header:
     try:
-        with safe_open(path, "numpy") as file:
-            metadata = file.metadata()
         version = int(metadata["format_version"])
         header = Header(
             metadata["kind"],
@@ -64,14 +62,24 @@ def read_header(path: Path) -> Header:
             _object(metadata["settings"]),
             _object(metadata.get("record", "{}")),
         )
-    except (SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
-        raise InputError("This is not a complete decoder file from Optoscribe.") from error
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
+        raise InputError(_NOT_OURS) from error
     storage.check_version(version, path)
     return header
 
 
-def read_weights(path: Path) -> dict[str, np.ndarray]:
-    return load_file(path)
+def read_header(path: Path) -> Header:
+    """A quick look at a file that someone brought. Only `read` notices damage."""
+    try:
+        with safe_open(path, "numpy") as file:
+            return _header(file.metadata(), path)
+    except SafetensorError as error:
+        raise InputError(_NOT_OURS) from error
+
+
+def read(path: Path) -> tuple[Header, dict[str, np.ndarray]]:
+    weights, metadata = tensor_files.load(path)
+    return _header(metadata, path), weights
 
 
 def group(weights: dict[str, np.ndarray], name: str) -> dict[str, np.ndarray]:

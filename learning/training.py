@@ -13,14 +13,14 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 import torch
-from safetensors import safe_open
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from learning import tensor_files
 from learning.datasets import Split
 from learning.settings import Settings
+from learning.weights import tensors_of
 from simulation import storage
-from simulation.errors import InputError, UnavailableError
+from simulation.errors import DamagedError, InputError, UnavailableError
 from simulation.memory import require_capacity, reserving
 
 #: Each point has `epoch`, and either the training `loss` or the validation scores.
@@ -100,8 +100,8 @@ def evaluate(lesson: Lesson[Batch], source: Source[Batch]) -> dict[str, float]:
 
 
 def _write(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str]) -> None:
-    with storage.replacing(path) as draft:
-        save_file({name: value.contiguous() for name, value in tensors.items()}, draft, metadata)
+    arrays = {name: value.cpu().contiguous().numpy() for name, value in tensors.items()}
+    tensor_files.save(path, arrays, metadata)
 
 
 @dataclass
@@ -121,14 +121,11 @@ class _State:
 
     def load(self, path: Path) -> None:
         groups: dict[str, dict[str, Tensor]] = {}
-        with safe_open(path, "pt") as file:
-            self.step, self.curve = (
-                int(file.metadata()["step"]),
-                json.loads(file.metadata()["curve"]),
-            )
-            for key in list(file.keys()):
-                group, name = key.split("/")
-                groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
+        arrays, metadata = tensor_files.load(path)
+        self.step, self.curve = int(metadata["step"]), json.loads(metadata["curve"])
+        for key, value in tensors_of(arrays).items():
+            group, name = key.split("/")
+            groups.setdefault(group, {})[name] = value
         self.network.load_state_dict(groups.pop("network"))
         state = {int(index): tensors for index, tensors in groups.items()}
         self.optimiser.load_state_dict({**self.optimiser.state_dict(), "state": state})
@@ -162,10 +159,20 @@ class _Run(Generic[Batch]):
         )
         self.state = _State(lesson.network, optimiser, [])
         storage.discard_drafts(folder)
-        if self.checkpoint.exists():
-            self.state.load(self.checkpoint)
+        self._resume()
         self._save_at = time.monotonic() + _CHECKPOINT_EVERY_S
         self._losses: list[float] = []
+
+    def _resume(self) -> None:
+        """After damage it starts again, which ends in the same network."""
+        try:
+            if self.best.exists():
+                tensor_files.load(self.best)
+            if self.checkpoint.exists():
+                self.state.load(self.checkpoint)
+        except DamagedError:
+            storage.remove(self.best)
+            storage.remove(self.checkpoint)
 
     def learn(self, batch: Batch) -> None:
         lesson, state = self.lesson, self.state
@@ -233,6 +240,6 @@ def train(
             run.report(report)
     run.state.optimiser.zero_grad()
     if run.best.exists():
-        lesson.network.load_state_dict(load_file(run.best))
+        lesson.network.load_state_dict(tensors_of(tensor_files.load(run.best)[0]))
     lesson.network.eval().requires_grad_(False)
     return run.state.curve

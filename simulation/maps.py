@@ -1,5 +1,6 @@
 """Square grids over the cortex. Row 0 is on top (+y) and column 0 on the left (-x)."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -85,19 +86,30 @@ def sampling_matrix(source: Grid, onto: Grid, sigma_um: float, shift_um: float =
     return np.asarray(matrix / np.maximum(matrix.sum(1, keepdims=True), 1e-9), np.float32)
 
 
+def bands(picture: np.ndarray) -> Iterator[slice]:
+    """Its rows, about a million values at a time."""
+    step = max(2**20 // picture.shape[1], 1)
+    return (slice(start, start + step) for start in range(0, len(picture), step))
+
+
 def fit_picture(
     picture: np.ndarray,
     grid: Grid,
     pixel_um: float | None = None,
     centre_um: tuple[float, float] = (0, 0),
+    convert: Callable[[np.ndarray], np.ndarray] = np.asarray,
 ) -> np.ndarray:
-    """Resample onto the grid, which by default the longer side fills. Any margin is 0."""
+    """Resample onto the grid, which by default the longer side fills. Any margin is 0.
+
+    The values are converted first, a band at a time, so a large picture is never copied whole.
+    """
     pixel_um = pixel_um or grid.side_um / max(picture.shape)
     rows, columns = (
         sampling_matrix(Grid(side, pixel_um), grid, 0, shift_um)
         for side, shift_um in zip(picture.shape, (-centre_um[1], centre_um[0]), strict=True)
     )
-    return np.asarray(rows @ picture.astype(np.float32) @ columns.T)
+    parts = (rows[:, band] @ convert(picture[band]).astype(np.float32) for band in bands(picture))
+    return np.asarray(sum(parts) @ columns.T)
 
 
 def check_rates(rates_hz: np.ndarray) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 from simulation import storage
 from simulation.cortex.build import build_cortex
 from simulation.cortex.model import Cortex
+from simulation.errors import DamagedError
 from simulation.footprint import build_bytes
 from simulation.memory import reserving
 from simulation.prosthesis.light import LightTable, irradiance_mw_per_mm2
@@ -77,15 +78,25 @@ class Setup:
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        """Memory-map a stored setup."""
+        """Memory-map a stored setup, if it is as it was stored."""
         description, arrays = storage.load_folder(folder)
+        with storage.reading(folder):
+            setup = cls._restore(description, arrays)
+            # Without checksums, the fingerprint serves. It takes several times as long.
+            if not storage.is_sealed(folder) and setup.fingerprint != description["fingerprint"]:
+                raise DamagedError(folder)
+        vars(setup)["fingerprint"] = description["fingerprint"]
+        return setup
+
+    @classmethod
+    def _restore(cls, description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
         spec = SetupSpec.from_dict(description["spec"])
         light = LightTable(
             arrays["light_table"], arrays["light_depth_um"], arrays["light_radius_um"]
         )
         parts = (arrays["optics_data"], arrays["optics_indices"], arrays["optics_indptr"])
         optics = csr_array(parts, shape=(len(parts[2]) - 1, spec.led_count**2))
-        setup = cls(
+        return cls(
             spec,
             Cortex.restore(description, arrays),
             light,
@@ -93,8 +104,6 @@ class Setup:
             arrays["opsin_table"],
             arrays.get("mozaik_model"),
         )
-        vars(setup)["fingerprint"] = description["fingerprint"]
-        return setup
 
     @cached_property
     def fingerprint(self) -> str:

@@ -1,20 +1,61 @@
-"""Files that are written whole, then renamed, and that carry a format version."""
+"""Files that are written whole, then renamed, carry a format version, and are checked when read."""
 
+import errno
+import io
 import json
+import mmap
 import os
 import shutil
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
+import xxhash
 
-from simulation.errors import InputError
+from simulation.errors import DamagedError, InputError
 
 FORMAT_VERSION = 1
+_DESCRIPTION, _CHECKSUMS = "description.json", "checksums.json"
+
+
+def checksum(parts: Iterable[Any]) -> str:
+    """Of some buffers. It is as quick as reading them, and guards against accidents alone."""
+    digest = xxhash.xxh3_64()
+    for part in parts:
+        digest.update(part)
+    return digest.hexdigest()
+
+
+def file_checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        if not path.stat().st_size:
+            return checksum([])
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+            return checksum([mapped])
+
+
+def stamp(path: Path) -> tuple[tuple[int, int, int], ...]:
+    """It changes with a file, or with any in a folder, so what was opened can be opened anew."""
+    with reading(path):
+        facts = [file.stat() for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
+    return tuple((each.st_ino, each.st_size, each.st_mtime_ns) for each in facts)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """On a damaged file, the libraries that parse it raise errors of nearly every type."""
+    try:
+        yield
+    except (InputError, MemoryError, PermissionError):
+        raise
+    except Exception as error:
+        if getattr(error, "errno", None) in (errno.EMFILE, errno.ENFILE, errno.ENOMEM):
+            raise
+        raise DamagedError(path) from error
 
 
 def check_version(version: int, path: Path) -> None:
@@ -64,9 +105,15 @@ def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
 
 def load_arrays(path: Path, *names: str) -> dict[str, np.ndarray]:
     """Read the named arrays of a file from `save_arrays`, or all of them."""
-    with np.load(path) as archive:
-        check_version(int(archive["format_version"]), path)
-        return {name: archive[name] for name in names or set(archive) - {"format_version"}}
+    with reading(path), ZipFile(path) as archive:
+
+        def read(name: str) -> np.ndarray:
+            # A ZIP checks a member only once all of it has been read.
+            return np.asarray(np.lib.format.read_array(io.BytesIO(archive.read(f"{name}.npy"))))
+
+        check_version(int(read("format_version")), path)
+        stored = (name.removesuffix(".npy") for name in archive.namelist())
+        return {name: read(name) for name in names or stored if name != "format_version"}
 
 
 def save_folder(path: Path, description: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
@@ -76,11 +123,39 @@ def save_folder(path: Path, description: dict[str, Any], arrays: dict[str, np.nd
         for name, array in arrays.items():
             np.save(draft / f"{name}.npy", array)
         text = json.dumps({"format_version": FORMAT_VERSION, **description}, indent=1)
-        (draft / "description.json").write_text(text, encoding="utf-8")
+        (draft / _DESCRIPTION).write_text(text, encoding="utf-8")
+        seal_folder(draft)
+
+
+def seal_folder(path: Path) -> None:
+    """Record the checksum of each file as it is now."""
+    sums = {file.name: file_checksum(file) for file in (path / _DESCRIPTION, *path.glob("*.npy"))}
+    with replacing(path / _CHECKSUMS) as draft:
+        draft.write_text(json.dumps(sums, indent=1), encoding="utf-8")
+
+
+def is_sealed(path: Path) -> bool:
+    return (path / _CHECKSUMS).exists()
+
+
+def damage_in_folder(path: Path) -> Iterator[DamagedError]:
+    """One for each file that is not as it was sealed."""
+    try:
+        with reading(path / _CHECKSUMS):
+            sums = dict(json.loads((path / _CHECKSUMS).read_bytes()))
+    except DamagedError as error:
+        yield error
+        return
+    for name, expected in sums.items():
+        if not (path / name).is_file() or file_checksum(path / name) != expected:
+            yield DamagedError(path / name)
 
 
 def load_folder(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    description = json.loads((path / "description.json").read_bytes())
-    check_version(description.pop("format_version"), path)
-    arrays = {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in path.glob("*.npy")}
-    return description, arrays
+    if is_sealed(path) and (damage := next(damage_in_folder(path), None)):
+        raise damage
+    with reading(path):
+        description = json.loads((path / _DESCRIPTION).read_bytes())
+        check_version(description.pop("format_version"), path)
+        files = path.glob("*.npy")
+        return description, {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in files}

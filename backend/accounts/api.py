@@ -1,4 +1,4 @@
-"""What the account page does, for scripts."""
+"""Tokens, invitations and members, for the account page and for scripts."""
 
 from typing import Any
 
@@ -12,9 +12,9 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from backend.accounts import membership
 from backend.accounts.authentication import member, require_administrator
 from backend.accounts.models import ApiToken, Invitation, digest_of
-from backend.accounts.views import invite
 from backend.requests import validated
 from backend.schema import Shape
 
@@ -58,8 +58,12 @@ class InvitationSerializer(serializers.ModelSerializer[Invitation]):
         fields = ("id", "created")
 
 
-class IssuedInvitationSerializer(Shape):
-    link = serializers.CharField(help_text="It creates one account, within a week.")
+class IssuedLinkSerializer(Shape):
+    link = serializers.CharField(help_text="It works once, and is not shown again.")
+
+
+def _link(request: Request, path: str) -> Response:
+    return Response({"link": request.build_absolute_uri(path)}, 201, headers=_SECRET)
 
 
 class InvitationViewSet(
@@ -74,18 +78,21 @@ class InvitationViewSet(
         require_administrator(self.request)
         return Invitation.open().order_by("-pk")
 
-    @extend_schema(request=None, responses={201: IssuedInvitationSerializer})
+    @extend_schema(request=None, responses={201: IssuedLinkSerializer})
     def create(self, request: Request) -> Response:
+        """A link that creates one account, within a week."""
         require_administrator(request)
-        return Response({"link": request.build_absolute_uri(invite())}, 201, headers=_SECRET)
+        return _link(request, membership.invite(member(request)))
 
 
 class MemberSerializer(serializers.ModelSerializer[User]):
     administrator = serializers.BooleanField(source="is_superuser")
+    active = serializers.BooleanField(source="is_active")
 
     class Meta:
         model = User
-        fields = ("username", "administrator")
+        read_only_fields = ("username",)
+        fields = ("id", "username", "administrator", "active")
 
 
 class PasswordSerializer(Shape):
@@ -98,6 +105,21 @@ class MemberViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[User]):
 
     queryset = User.objects.order_by("username")
     serializer_class = MemberSerializer
+
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Promote, demote, or deactivate, which ends their access and keeps their work."""
+        require_administrator(request)
+        form = MemberSerializer(user := self.get_object(), request.data, partial=True)
+        form.is_valid(raise_exception=True)
+        membership.change(user, **form.validated_data)
+        return Response(MemberSerializer(user).data)
+
+    @extend_schema(request=None, responses={201: IssuedLinkSerializer})
+    @action(detail=True, methods=["post"])
+    def reset(self, request: Request, pk: str) -> Response:
+        """A link, good for a day, that sets their password and lifts any lock-out."""
+        require_administrator(request)
+        return _link(request, membership.offer_reset(self.get_object(), member(request)))
 
     @action(detail=False)
     def me(self, request: Request) -> Response:
@@ -112,7 +134,7 @@ class MemberViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[User]):
         if not (form := PasswordChangeForm(member(request), {**given, **twice})).is_valid():
             said = " ".join(str(each) for messages in form.errors.values() for each in messages)
             raise serializers.ValidationError({"detail": said})
-        user = form.save()
+        (user := form.save(commit=False)).save(update_fields=["password"])
         if request.session.session_key:
             update_session_auth_hash(request, user)
         return Response(status=204)

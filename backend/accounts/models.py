@@ -1,15 +1,13 @@
-"""Invitations and API tokens. Only a hash of each secret is stored."""
+"""Invitations, password resets and API tokens. Only a hash of each secret is stored."""
 
 import hashlib
 import secrets
 from datetime import timedelta
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
-
-INVITATION_LIFETIME = timedelta(days=7)
 
 
 def digest_of(secret: str) -> str:
@@ -34,14 +32,35 @@ class Secret(models.Model):
         return secret
 
 
-class Invitation(Secret):
-    """A link that creates one account. It is deleted when it is used."""
+class Link(Secret):
+    """It works once, and is deleted when it is used."""
 
-    for_administrator = models.BooleanField(default=False)
+    lifetime: ClassVar[timedelta]
+    #: It ends when they no longer administer. None, if the server printed it.
+    issuer = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+"
+    )
+
+    class Meta:
+        abstract = True
 
     @classmethod
-    def open(cls) -> models.QuerySet["Invitation"]:
-        return cls._default_manager.filter(created__gt=timezone.now() - INVITATION_LIFETIME)
+    def open(cls) -> models.QuerySet[Self]:
+        return cls._default_manager.filter(created__gt=timezone.now() - cls.lifetime)
+
+
+class Invitation(Link):
+    """A link that creates one account."""
+
+    lifetime = timedelta(days=7)
+    for_administrator = models.BooleanField(default=False)
+
+
+class PasswordReset(Link):
+    """A link that sets a member's password."""
+
+    lifetime = timedelta(days=1)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="resets")
 
 
 class ApiToken(Secret):

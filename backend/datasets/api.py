@@ -15,6 +15,7 @@ from backend.accounts.authentication import member
 from backend.bin.api import Binning
 from backend.datasets import making
 from backend.jobs.api import ResumableViewSet
+from backend.jobs.models import Status
 from backend.jobs.serializers import JOB_FIELDS, ResumableSerializer
 from backend.keeping import KEPT
 from backend.requests import MAX_SEED, named_file, uploaded_path, validated
@@ -112,13 +113,13 @@ class DatasetViewSet(Binning, ResumableViewSet[Dataset]):
     def _pair(self, number: str) -> datasets.Pairs:
         dataset, (chunk, place) = self.get_object(), divmod(int(number), datasets.CHUNK)
         path = datasets.chunk_path(dataset.folder, chunk)
-        if int(number) >= dataset.pairs or not path.exists():
+        if int(number) >= dataset.pairs or not (path.exists() or dataset.status == Status.DONE):
             raise NotFound(f"Dataset {dataset.name} has no pair {number} so far.")
         return datasets.read_chunk(path).take(slice(place, place + 1))
 
     @sends_file(parameters=_NUMBER)
     @action(detail=True, url_path=r"pairs/(?P<number>[0-9]{1,9})")
-    def pair(self, request: Request, pk: str, number: str) -> HttpResponse:
+    def pair(self, request: Request, pk: str, number: str) -> responses.Download:
         arrays = {name: array[0] for name, array in self._pair(number)._asdict().items()}
         arrays["pattern"] = arrays.pop("patterns")
         return responses.array_download(arrays, f"dataset-{int(pk)}-pair-{number}")

@@ -1,7 +1,7 @@
 """Storing a new dataset, and the job that simulates its pairs."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from backend import home
+from backend import home, places
 from backend.jobs import queue, resuming
 from backend.jobs.lease import Lease
 from backend.setups import runtime
@@ -85,7 +85,8 @@ def create_dataset(
         raise InputError("A dataset comes from pictures or from generators, not both.")
     _check_size(1 if patterns is None else patterns, trials, seed)
     with _draft(setup, name) as draft:
-        count = recipes.store_pictures(draft, _pictures(pictures), setup.spec.led_count)
+        with places.importing() if pictures else nullcontext():
+            count = recipes.store_pictures(draft, _pictures(pictures), setup.spec.led_count)
         used = () if pictures else tuple(dict.fromkeys(generators or GENERATORS))
         recipe = recipes.Recipe(patterns or count or DEFAULT_PATTERNS, trials, seed, used, count)
         _check_size(recipe.patterns, trials, seed)
@@ -105,7 +106,8 @@ def import_dataset(
 ) -> Dataset:
     """`arrays` are the stimuli and the activity."""
     with _draft(setup, name) as draft:
-        pairs, done = imports.import_pairs(draft, arrays[0], arrays[1], axes, progress)
+        with places.importing():
+            pairs, done = imports.import_pairs(draft, arrays[0], arrays[1], axes, progress)
         fields = {"pairs": pairs, "origin": Origin.IMPORTED, "notes": [*notes, *done]}
         return _keep(draft, Dataset(setup=setup, name=name, owner=owner, **fields))
 
@@ -117,7 +119,9 @@ def statistics_of(dataset: Dataset) -> dict[str, Any]:
 
 def _statistics(dataset: Dataset) -> dict[str, Any]:
     if dataset.statistics is None:
-        dataset.statistics = describe(dataset.folder, 1000 / dataset.setup.spec.trial_ms)
+        folder, hz_per_spike = dataset.whole_folder(), 1000 / dataset.setup.spec.trial_ms
+        with places.importing():
+            dataset.statistics = describe(folder, hz_per_spike)
         dataset.save(update_fields=["statistics"])
     # PostgreSQL does not keep the order of keys.
     splits = sorted(dataset.statistics["splits"].items(), key=lambda item: Split[item[0].upper()])

@@ -13,7 +13,7 @@ _EXAMPLES = 8
 
 
 def datasets(request: HttpRequest) -> HttpResponse:
-    setup = chosen_setup(request.GET.get("setup"))
+    setup = chosen_setup(request)
     rows = (
         Dataset.objects.filter(KEPT, setup__name=setup)
         .select_related("job", "owner")

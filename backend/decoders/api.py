@@ -9,11 +9,12 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from backend import responses
+from backend import places, responses
 from backend.accounts.authentication import member
 from backend.bin.api import Binning
 from backend.decoders import leaderboard
 from backend.decoders.models import Training
+from backend.decoders.names import free_name
 from backend.decoders.submission import DEVICES, submit_training
 from backend.decoders.uploads import store_decoder
 from backend.experiments.score_shapes import SetScoresSerializer
@@ -25,6 +26,7 @@ from backend.schema import BY_SETUP, Shape, answers, sends_file
 from backend.setups.api import DecoderSerializer, setup_or_404
 from backend.setups.models import DEFAULT_SETUP, Decoder, Setup
 from decoder.presets import PRESETS
+from learning import files
 
 
 class TrainingSerializer(ResumableSerializer[Training]):
@@ -48,10 +50,10 @@ class NewTrainingSerializer(serializers.Serializer[Any]):
 
 
 @extend_schema_view(list=BY_SETUP)
-class TrainingViewSet(ResumableViewSet[Training]):
+class TrainingViewSet(Binning, ResumableViewSet[Training]):
     """Each ends in a decoder of the same name."""
 
-    queryset = Training.objects.all()
+    queryset = Training.objects.filter(KEPT)
     serializer_class = TrainingSerializer
 
     @extend_schema(request=NewTrainingSerializer)
@@ -84,17 +86,17 @@ class DecoderViewSet(
     @extend_schema(request={"multipart/form-data": DecoderUploadSerializer})
     def create(self, request: Request) -> Response:
         values = validated(DecoderUploadSerializer, request.data)
-        file = values["file"]
-        name = values.get("name") or Path(file.name).stem
-        stored = store_decoder(
-            Setup.named(values["setup"]), name, uploaded_path(file), member(request)
-        )
+        file, setup = values["file"], Setup.named(values["setup"])
+        name = values.get("name") or free_name(setup, Path(file.name).stem)
+        stored = store_decoder(setup, name, uploaded_path(file), member(request))
         return Response(DecoderSerializer(stored).data, status=201)
 
     @sends_file()
     @action(detail=True)
     def file(self, request: Request, pk: str) -> StreamingHttpResponse:
         path = self.get_object().path
+        with places.reading():
+            files.read(path)  # which notices damage
         return responses.file_download(path.open("rb"), path.name)
 
 

@@ -1,17 +1,16 @@
 """Every decoder of a setup on the same targets. Each standing is an ordinary experiment."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from django.conf import settings
 from django.contrib.auth.models import User
+from django.db import transaction
 
-from backend import home
+from backend import places
 from backend.bin.disposal import is_built_in
 from backend.experiments.models import Experiment
 from backend.experiments.submission import submit_experiment
 from backend.jobs.models import Status
 from backend.jobs.serializers import JobSerializer
-from backend.keeping import KEPT
 from backend.setups import runtime
 from backend.setups.models import Setup
 from backend.setups.preparation import ensure_preparing
@@ -19,25 +18,36 @@ from backend.targets.models import Target
 from simulation import pictures
 from simulation.engines.registry import DEFAULT_ENGINE
 
+if TYPE_CHECKING:
+    from simulation.samples import Sample
+
 TARGETS, TRIALS = 24, 3
 _SEED = 2028, 0, 0, 1  # of four parts, so that no dataset draws the same pictures
 
 
-def _targets(setup: Setup) -> list[int]:
+def computed_targets(setup: Setup) -> list["Sample"]:
     """Single trials under generated pictures with the statistics of photographs."""
-    stored = setup.targets.filter(on_leaderboard=True).order_by("pk")
-    if (count := stored.count()) < TARGETS:
+    from simulation.samples import Sample
+
+    with places.computing():
         shown = pictures.generate(pictures.NATURAL, TARGETS, setup.spec.led_count, seed=_SEED)
         maps_hz = runtime.engine(setup).rates_hz(shown, seed=0, stream="target")[:, 0]
-        for index in range(count, TARGETS):
-            name = f"Leaderboard target {index + 1}"
-            Target.store(setup, name, maps_hz[index], shown[index], on_leaderboard=True)
+    return [Sample(f"Leaderboard target {n + 1}", maps_hz[n], shown[n]) for n in range(TARGETS)]
+
+
+def _targets(setup: Setup) -> list[int]:
+    stored = setup.targets.filter(on_leaderboard=True).order_by("pk")
+    if stored.count() < TARGETS:
+        computed = computed_targets(setup)
+        with transaction.atomic():
+            for name, rates_hz, pattern in computed[stored.count() :]:
+                Target.store(setup, name, rates_hz, pattern, kind="trial", on_leaderboard=True)
     return list(stored.values_list("pk", flat=True))
 
 
 def _experiments(setup: Setup) -> dict[int | None, Experiment]:
-    """The latest for each decoder."""
-    experiments = setup.experiments.filter(KEPT, on_leaderboard=True, private=False)
+    """The latest for each decoder. Its scores are the whole lab's, and stand even from the bin."""
+    experiments = setup.experiments.filter(on_leaderboard=True, private=False)
     return {
         experiment.decoder_id: experiment
         for experiment in experiments.select_related("job").order_by("pk")
@@ -46,9 +56,10 @@ def _experiments(setup: Setup) -> dict[int | None, Experiment]:
 
 def update(setup: Setup, user: User) -> None:
     """Queue an experiment for each decoder that lacks one."""
-    ensure_preparing(setup)
-    with home.lock(settings.HOME, f"leaderboard-{setup.pk}"):
-        targets, known = _targets(setup), _experiments(setup)
+    ensure_preparing(setup, user)
+    targets = _targets(setup)
+    with transaction.atomic():
+        known = _experiments(setup)
         for decoder in setup.kept_decoders:
             earlier = known.get(decoder.pk)
             if earlier is None or earlier.job.status in (Status.FAILED, Status.CANCELLED):
@@ -80,7 +91,7 @@ def standings(setup: Setup) -> dict[str, Any]:
                 **{name: getattr(decoder, name) for name in ("id", "name", "kind", "transfer")},
                 "owner": decoder.owner and decoder.owner.username,
                 "built_in": is_built_in(decoder),
-                "experiment": experiment and experiment.pk,
+                "experiment": experiment.pk if experiment and not experiment.deleted else None,
                 "job": experiment and JobSerializer(experiment.job).data,
                 "scores": scores,
             }

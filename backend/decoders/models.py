@@ -3,10 +3,11 @@ from pathlib import Path
 from django.db import models
 
 from backend.jobs.models import Resumable
+from backend.keeping import Kept
 from backend.setups.models import Dataset, Decoder, Setup
 
 
-class Training(Resumable):
+class Training(Resumable, Kept):
     """It ends in a decoder of the same name."""
 
     setup = models.ForeignKey(Setup, models.PROTECT, related_name="trainings")

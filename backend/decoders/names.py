@@ -1,6 +1,8 @@
 """The names that a user's decoder may take."""
 
-from backend.setups.models import PREPARED_KINDS, Setup, check_name, prepared_names
+import re
+
+from backend.setups.models import PREPARED_KINDS, Setup, check_name, numbered, prepared_names
 from decoder.presets import THESIS
 from simulation.errors import InputError
 
@@ -9,6 +11,13 @@ _KEPT = {*THESIS, *(name for kind in PREPARED_KINDS for name in prepared_names(k
 
 def is_free(setup: Setup, name: str) -> bool:
     return not any(r.filter(name__iexact=name).exists() for r in (setup.decoders, setup.trainings))
+
+
+def free_name(setup: Setup, wanted: str) -> str:
+    """The nearest to any text that a user's decoder may be called."""
+    stem = re.sub(r"[^A-Za-z0-9_-]+", "-", wanted)[:50].strip("-_") or "decoder"
+    allowed = (name for name in numbered(stem) if not (name.isdigit() or name.lower() in _KEPT))
+    return next(name for name in allowed if is_free(setup, name))
 
 
 def check_free(setup: Setup, name: str) -> None:

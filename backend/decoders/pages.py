@@ -15,11 +15,11 @@ from simulation.maps import COLUMN_SIGMA_UM
 
 
 def decoders(request: HttpRequest) -> HttpResponse:
-    setup = chosen_setup(request.GET.get("setup"))
+    setup = chosen_setup(request)
     datasets = (
         Dataset.objects.filter(KEPT, setup__name=setup).select_related("job").defer("statistics")
     )
-    trainings = Training.objects.filter(setup__name=setup).select_related("job", "owner")
+    trainings = Training.objects.filter(KEPT, setup__name=setup).select_related("job", "owner")
     context = {
         "setup": setup,
         "setups": setup_names(),
@@ -37,7 +37,7 @@ def decoders(request: HttpRequest) -> HttpResponse:
 
 
 def training(request: HttpRequest, pk: int) -> HttpResponse:
-    row = get_object_or_404(Training, pk=pk)
+    row = get_object_or_404(Training, KEPT, pk=pk)
     start = {"id": pk, "may_control": may_control(request, row.owner)}
     settings = [(SETTINGS[name][0], value) for name, value in row.settings.items()]
     context = {"training": row, "setup": row.setup.name, "settings": settings, "start": start}

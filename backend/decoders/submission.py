@@ -38,10 +38,12 @@ def changed(settings: Settings, kind: str, changes: dict[str, Any]) -> Settings:
     for name, value in changes.items():
         if name not in preset:
             raise InputError(f"The settings of {kind} are {', '.join(preset)}, and not {name}.")
-        _, number, low, high = SETTINGS[name]
+        label, number, low, high = SETTINGS[name]
         if type(value) not in (int, number) or not low <= value <= high:
             what = "a whole number" if number is int else "a number"
-            raise InputError(f"{name} must be {what} from {low:g} to {high:g}, not {value!r}.")
+            raise InputError(f"{label} must be {what} from {low:g} to {high:g}, not {value!r}.")
+    if (preset := preset | changes).get("mse_weight") == preset.get("ssim_weight") == 0:
+        raise InputError("With both weights of the loss at 0, there is nothing to learn.")
     return replace(settings, **changes)
 
 

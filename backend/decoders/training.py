@@ -20,7 +20,10 @@ from learning.training import Curve, room_on
 def _find_partner(training: Training, lease: Lease) -> None:
     if training.kind == "instant":
         training.partner = prepared_decoder(
-            training.setup, "optimised", lambda stage, _: lease.report(stage, 0)
+            training.setup,
+            "optimised",
+            lambda stage, _: lease.report(stage, 0),
+            lambda stage, _: lease.checkpoint(stage, 0),
         )
     elif training.kind == "optimised":
         training.partner = training.setup.find_decoder("instant")
@@ -53,7 +56,9 @@ def _train(training: Training, lease: Lease) -> None:
     if training.partner is None:
         _find_partner(training, lease)
     device, needed_bytes = check_resources(training.kind, chosen, used, training.device)
-    course = Course([dataset.folder for dataset in used], chosen, training.folder, report, device)
+    course = Course(
+        [dataset.whole_folder() for dataset in used], chosen, training.folder, report, device
+    )
     with room_on(device, needed_bytes, "The training"):
         contents, scores = _fit(training, course)
     lease.check()

@@ -6,23 +6,23 @@ from pathlib import Path
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from backend import places
 from backend.decoders.names import check_free
+from backend.errors import NotReadyError
 from backend.setups import runtime
 from backend.setups.models import Decoder, Setup
-from backend.setups.preparation import ensure_preparing
 from backend.stored import adopt, incoming
 from decoder.kinds import open_foreign
-from learning import files
+from learning import files, tensor_files
 from simulation import storage
-from simulation.memory import require_memory
+from simulation.memory import reserving
 
 
 def store_decoder(setup: Setup, name: str, path: Path, owner: User) -> Decoder:
     check_free(setup, name)
     header = files.read_header(path)
-    require_memory(2 * path.stat().st_size, "This decoder")
-    ensure_preparing(setup)
-    open_foreign(path, runtime.model(setup))
+    if not setup.fingerprint:
+        raise NotReadyError(f"Setup {setup.name} has no cortex to try it on yet. Prepare it first.")
     row = Decoder(
         setup=setup,
         owner=owner,
@@ -34,8 +34,11 @@ def store_decoder(setup: Setup, name: str, path: Path, owner: User) -> Decoder:
     )
     # The copy is slow, so it gets its name only once the row is sure.
     with incoming() as folder:
-        with storage.replacing(copy := folder / "copy") as draft:
-            shutil.copyfile(path, draft)
+        with places.importing(), reserving(2 * path.stat().st_size, "This decoder"):
+            open_foreign(path, runtime.model(setup))
+            with storage.replacing(copy := folder / "copy") as draft:
+                shutil.copyfile(path, draft)
+            tensor_files.seal(copy)
         with transaction.atomic():
             check_free(setup, name)
             row.save()

@@ -1,35 +1,46 @@
-"""An experiment's arrays, for download. What has not been computed yet is NaN."""
+"""An experiment's arrays, for download. What is not computed yet, or is damaged, is NaN."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from django.shortcuts import get_object_or_404
 
-from backend import responses
+from backend import places, responses
 from backend.errors import NotReadyError
 from backend.experiments.models import DECODED, Entry, Experiment, Recording
 from backend.setups import runtime
+from simulation.errors import DamagedError
 
 
 def _targets_hz(experiment: Experiment) -> np.ndarray:
-    return np.array([entry.target.masked_hz() for entry in experiment.entries.all()])
+    entries = list(experiment.entries.all())
+    maps_hz = np.full((len(entries), *experiment.setup.spec.grid.shape), np.nan, np.float32)
+    for entry in entries:
+        with suppress(DamagedError):
+            maps_hz[entry.index] = entry.target.masked_hz()
+    return maps_hz
 
 
 def _patterns(experiment: Experiment) -> np.ndarray:
-    missing = np.full(experiment.setup.spec.leds.shape, np.nan, np.float32)
-    entries = experiment.entries.select_related("pattern")
-    return np.array(
-        [entry.pattern.array("pattern") if entry.pattern else missing for entry in entries]
-    )
+    entries = list(experiment.entries.select_related("pattern"))
+    patterns = np.full((len(entries), *experiment.setup.spec.leds.shape), np.nan, np.float32)
+    for entry in entries:
+        with suppress(DamagedError):
+            patterns[entry.index] = entry.pattern.array("pattern") if entry.pattern else np.nan
+    return patterns
 
 
 def _rates_hz(experiment: Experiment) -> np.ndarray:
     shape = (experiment.entries.count(), experiment.trials, *experiment.setup.spec.grid.shape)
+    own = Recording.objects.filter(entry__experiment=experiment, condition=DECODED)
+    trials = list(own.select_related("entry").defer("scores", "target_scores"))
+    places.release_connection()
     rates_hz = np.full(shape, np.nan, np.float32)
-    trials = Recording.objects.filter(entry__experiment=experiment, condition=DECODED)
-    for recording in trials.select_related("entry"):
-        rates_hz[recording.entry.index, recording.number] = recording.array("rates_hz")[0]
+    for recording in trials:
+        if arrays := recording.salvage("rates_hz"):
+            rates_hz[recording.entry.index, recording.number] = arrays["rates_hz"][0]
     return rates_hz
 
 
@@ -44,7 +55,7 @@ def mozaik_images(experiment: Experiment) -> bytes:
     from simulation.mozaik.images import image_archive
 
     if np.isnan(patterns := _patterns(experiment)).any():
-        raise NotReadyError("The experiment's patterns are not decoded yet.")
+        raise NotReadyError("The experiment's patterns are not decoded yet, or are damaged.")
     return image_archive(runtime.model(experiment.setup), list(patterns))
 
 
@@ -54,7 +65,7 @@ def entry_at(experiment: Experiment, index: int) -> Entry:
 
 def trial_maps_hz(entry: Entry, most: int | None = None) -> list[np.ndarray]:
     trials = entry.recordings.filter(condition=DECODED).order_by("number")[:most]
-    return [recording.array("rates_hz")[0] for recording in trials]
+    return [arrays["rates_hz"][0] for each in trials if (arrays := each.salvage("rates_hz"))]
 
 
 def mean_map(entry: Entry) -> dict[str, Any] | None:

@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import Q
 
+from backend.experiments import privacy
 from backend.experiments.arrays import entry_at, mean_map
 from backend.experiments.models import Experiment
 from backend.experiments.submission import resubmit
@@ -43,7 +44,7 @@ def confirm(experiment: Experiment, user: User, trials: int) -> Experiment:
 def comparison(experiment: Experiment, user: User, target_index: int) -> list[dict[str, Any]]:
     """The original and its confirmations, each with one target's mean map."""
     original = experiment.confirms_id or experiment.pk
-    family = Experiment.seen_by(user).filter(Q(pk=original) | Q(confirms=original))
+    family = privacy.experiments(user).filter(Q(pk=original) | Q(confirms=original))
     members = list(family.select_related("job", "setup").order_by("pk"))
     return [
         {

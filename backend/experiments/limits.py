@@ -61,8 +61,8 @@ def _mask(boxes: list[list[int]] | None, grid: Grid, what: str) -> np.ndarray | 
 def unpack(stored: Stored, spec: SetupSpec) -> Limits:
     limits = Limits(
         stored.get("max_mean_drive", 1.0),
-        _mask(stored.get("dead_leds"), spec.leds, "dead_leds"),
-        _mask(stored.get("region"), spec.grid, "region"),
+        _mask(stored.get("dead_leds"), spec.leds, "the dead LEDs"),
+        _mask(stored.get("region"), spec.grid, "the region"),
     )
     limits.check(spec)
     return limits

@@ -1,16 +1,18 @@
 from pathlib import Path
 
+import numpy as np
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
-from backend.jobs.models import Job, Resumable
-from backend.keeping import Kept, visible_to
+from backend.jobs.models import Job, Resumable, Status
+from backend.keeping import Kept
 from backend.setups.models import Decoder, Setup
 from backend.stored import WithArrays
 from backend.targets.models import Target
+from simulation.errors import DamagedError
 
 #: The condition of the decoder's own pattern. Every other condition is a control.
 DECODED = "decoded"
@@ -25,12 +27,17 @@ class Pattern(WithArrays):
     #: See `backend.experiments.limits`. The key is a hash of them.
     limits = models.JSONField(default=dict)
     limits_key = models.CharField(max_length=64, blank=True)
+    #: What its target was taken for.
+    target_kind = models.CharField(max_length=10, blank=True)
     light = models.JSONField()
+    #: Who has had it decoded. Others reach it only through an experiment.
+    askers = models.ManyToManyField(User, related_name="+")
 
     class Meta:
         constraints = (
             models.UniqueConstraint(
-                fields=["target", "decoder", "limits_key"], name="one_pattern_per_decode"
+                fields=["target", "decoder", "limits_key", "target_kind"],
+                name="one_pattern_per_decode",
             ),
         )
 
@@ -64,6 +71,8 @@ class Experiment(Resumable, Kept):
     #: Empty while a decoder of that kind is being fitted, or if its patterns came in a bundle.
     decoder = models.ForeignKey(Decoder, models.PROTECT, null=True, related_name="experiments")
     limits = models.JSONField(default=dict)
+    #: Whether its scores cover only some bins, by its limits or by a target's own region.
+    regional = models.BooleanField(default=False)
     engine = models.CharField(max_length=20)
     trials = models.PositiveIntegerField()
     seed = models.PositiveBigIntegerField()
@@ -76,7 +85,7 @@ class Experiment(Resumable, Kept):
     column_rmse_hz = _sortable("column_rmse_hz")
     column_correlation = _sortable("column_correlation")
     #: The experiment whose patterns it checks again.
-    confirms = models.ForeignKey("self", models.PROTECT, null=True, related_name="confirmations")
+    confirms = models.ForeignKey("self", models.SET_NULL, null=True, related_name="confirmations")
     #: The experiment that it runs again.
     repeats = models.ForeignKey("self", models.SET_NULL, null=True, related_name="repetitions")
     batch = models.ForeignKey(Batch, models.PROTECT, null=True, related_name="experiments")
@@ -93,9 +102,13 @@ class Experiment(Resumable, Kept):
     def __str__(self) -> str:
         return self.title
 
-    @classmethod
-    def seen_by(cls, user: User) -> models.QuerySet["Experiment"]:
-        return cls.objects.filter(visible_to(user))
+    def companions(self) -> list[Resumable]:
+        return [percept] if (percept := getattr(self, "percept", None)) else []
+
+    @property
+    def partial(self) -> bool:
+        """Whether its scores lack some of what was asked for."""
+        return self.status != Status.DONE
 
     @property
     def decoder_name(self) -> str | None:
@@ -115,7 +128,9 @@ class Experiment(Resumable, Kept):
 
 class Tag(models.Model):
     experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="tags")
-    name = models.CharField(max_length=40, db_index=True)
+    name = models.CharField(max_length=40)
+    #: Tags that differ only in letter case are the same.
+    key = models.CharField(max_length=120, db_index=True, default="")
 
     class Meta:
         ordering = ("name",)
@@ -160,6 +175,8 @@ class Recording(WithArrays):
     scores = models.JSONField()
     #: Estimates for its target and condition, up to and including this recording.
     target_scores = models.JSONField()
+    #: Whether its file was found damaged. Its scores are from when it was whole.
+    damaged = models.BooleanField(default=False)
 
     class Meta:
         constraints = (
@@ -170,3 +187,15 @@ class Recording(WithArrays):
 
     def __str__(self) -> str:
         return f"{self.condition} {self.number}"
+
+    def salvage(self, *names: str) -> dict[str, np.ndarray] | None:
+        """As `load`, but damage only marks it. One that is marked must be whole to open again."""
+        try:
+            arrays = self.load() if self.damaged else self.load(*names)
+        except DamagedError:
+            arrays = None
+        if self.damaged != (arrays is None):
+            self.damaged = arrays is None
+            Recording.objects.filter(pk=self.pk).update(damaged=self.damaged)
+            Job.objects.filter(experiment__entries=self.entry_id).change()
+        return arrays

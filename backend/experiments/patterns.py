@@ -1,19 +1,70 @@
 """Decoding targets, once each."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import cast
 
 import numpy as np
 from django.db import IntegrityError, transaction
 
+from backend import places
 from backend.experiments.limits import Stored, for_target, key_of, unpack
-from backend.experiments.models import Pattern
+from backend.experiments.models import Entry, Pattern
 from backend.setups import runtime
 from backend.setups.models import Decoder
 from backend.stored import new_file
 from backend.targets.models import Target
+from decoder.target_kinds import TargetKind
+from simulation import storage
+from simulation.errors import DamagedError
 
 _BATCH = 16
+Light = dict[str, float]
+
+
+def _decoded(
+    targets: Sequence[Target], kind: TargetKind, decoder: Decoder, limits: Stored
+) -> list[tuple[np.ndarray, Light]]:
+    """The targets cover the same bins."""
+    masks = for_target(unpack(limits, decoder.setup.spec), targets[0])
+    with places.computing():
+        opened, stack = runtime.decoder(decoder), np.array([t.array("rates_hz") for t in targets])
+        return [(each, opened.setup.light_used(each)) for each in opened.decode(stack, masks, kind)]
+
+
+def decode_again(pattern: Pattern) -> bool:
+    """Mend its file, if it comes out the same or no experiment has verified it."""
+    assert pattern.decoder
+    try:
+        kind = cast(TargetKind, pattern.target_kind)
+        ((array, light),) = _decoded([pattern.target], kind, pattern.decoder, pattern.limits)
+    except DamagedError:
+        return False
+    if light != pattern.light and Entry.objects.filter(pattern=pattern).exists():
+        return False
+    storage.save_arrays(pattern.path, {"pattern": array})
+    pattern.light = light
+    pattern.save(update_fields=["light"])
+    return True
+
+
+def _is_usable(pattern: Pattern) -> bool:
+    """One that cannot be mended stays with its experiments, and makes way for a new one."""
+    try:
+        pattern.load()
+    except DamagedError:
+        if not decode_again(pattern):
+            Pattern.objects.filter(pk=pattern.pk).update(decoder=None)
+            return False
+    return True
+
+
+def _batches(targets: Sequence[Target]) -> list[list[Target]]:
+    alike = defaultdict(list)
+    for target in targets:
+        alike[target.kind, target.has_region and target.pk].append(target)
+    return [own[i : i + _BATCH] for own in alike.values() for i in range(0, len(own), _BATCH)]
 
 
 def patterns_for(
@@ -22,19 +73,18 @@ def patterns_for(
     limits: Stored,
     progress: Callable[[float], None] = lambda _: None,
 ) -> list[Pattern]:
-    key, masks = key_of(limits), unpack(limits, decoder.setup.spec)
-    stored = decoder.patterns.filter(target__in=targets, limits_key=key)
-    known = set(stored.values_list("target", flat=True))
-    missing = [target for target in targets if target.pk not in known]
-    whole = [target for target in missing if not target.has_region]
-    batches = [whole[start : start + _BATCH] for start in range(0, len(whole), _BATCH)]
-    batches += [[target] for target in missing if target.has_region]
-    for number, batch in enumerate(batches):
+    key, kinds = key_of(limits), {target.pk: target.kind for target in targets}
+    unpack(limits, decoder.setup.spec)
+
+    def stored() -> dict[int, Pattern]:
+        found = decoder.patterns.filter(target__in=targets, limits_key=key)
+        return {each.target_id: each for each in found if each.target_kind == kinds[each.target_id]}
+
+    known = {pk for pk, pattern in stored().items() if _is_usable(pattern)}
+    for number, batch in enumerate(batches := _batches([t for t in targets if t.pk not in known])):
         progress(number / len(batches))
-        opened, stack = runtime.decoder(decoder), np.array([t.array("rates_hz") for t in batch])
-        patterns = opened.decode(stack, for_target(masks, batch[0]))
-        for target, pattern in zip(batch, patterns, strict=True):
-            light = opened.setup.light_used(pattern)
+        decoded = _decoded(batch, batch[0].stated_kind, decoder, limits)
+        for target, (pattern, light) in zip(batch, decoded, strict=True):
             # If a preview and a worker decode at once, the first to finish stands.
             with (
                 suppress(IntegrityError),
@@ -43,11 +93,12 @@ def patterns_for(
             ):
                 Pattern.objects.create(
                     target=target,
+                    target_kind=target.kind,
                     decoder=decoder,
                     limits=limits,
                     limits_key=key,
                     light=light,
                     file=file,
                 )
-    by_target = {pattern.target_id: pattern for pattern in stored}
+    by_target = stored()
     return [by_target[target.pk] for target in targets]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from rest_framework import serializers
 
-from backend import responses
+from backend import places, responses
 from backend.schema import MapSerializer, RowsField, Shape
 from backend.setups import runtime
 from backend.setups.models import Setup
@@ -25,7 +25,11 @@ class PredictionSerializer(MapSerializer):
 def predict(
     setup: Setup, target_hz: np.ndarray, pattern: np.ndarray, limits: Limits
 ) -> dict[str, Any]:
-    rates_hz, scores, out_of_reach = runtime.forecaster(setup).forecast(target_hz, pattern, limits)
+    if (stored := setup.find_decoder("optimised")) is None:
+        raise runtime.not_ready(setup, "the optimised decoder")
+    with places.computing():
+        forecaster = runtime.forecaster(stored)
+        rates_hz, scores, out_of_reach = forecaster.forecast(target_hz, pattern, limits)
     beyond = {
         reason: {"share": bins[limits.bins(setup.spec)].mean(), "bins": bins.astype(int).tolist()}
         for reason, bins in out_of_reach.items()

@@ -1,8 +1,11 @@
 """The shapes of scores, for the API's description and for checking a bundle's."""
 
+from typing import get_args
+
 from rest_framework import serializers
 
 from backend.schema import Shape
+from decoder.target_kinds import Scale
 
 
 class EstimateSerializer(Shape):
@@ -37,10 +40,19 @@ class TargetScoresSerializer(Shape):
     engine = serializers.CharField(max_length=20)
 
 
+class ByScaleSerializer(Shape):
+    bins = EstimateSerializer(allow_null=True)
+    columns = EstimateSerializer(allow_null=True)
+
+
 class SetScoresSerializer(TargetScoresSerializer):
-    error_removed = EstimateSerializer(allow_null=True)
+    error_removed = EstimateSerializer(allow_null=True, help_text="At the scale that leads.")
+    error_removed_by_scale = ByScaleSerializer(required=False)
     targets = serializers.IntegerField()
 
 
 class ScoresSerializer(SetScoresSerializer):
     controls = serializers.DictField(child=SetScoresSerializer())
+    scale = serializers.ChoiceField(
+        get_args(Scale), required=False, help_text="Which suits the targets' kinds, and so leads."
+    )

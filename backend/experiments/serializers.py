@@ -1,8 +1,8 @@
 """Experiments and recordings as JSON, for the API and the sockets alike."""
 
+from contextlib import suppress
 from typing import Any
 
-import numpy as np
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 from drf_spectacular.utils import extend_schema_field
@@ -10,6 +10,7 @@ from rest_framework import serializers
 from rest_framework.reverse import reverse
 
 from backend import responses
+from backend.experiments import privacy
 from backend.experiments.arrays import ARRAYS
 from backend.experiments.limits import LimitsField
 from backend.experiments.models import DECODED, Entry, Experiment, Recording
@@ -20,7 +21,8 @@ from backend.experiments.score_shapes import (
 )
 from backend.jobs.serializers import JOB_FIELDS, ResumableSerializer
 from backend.schema import Shape
-from simulation.maps import Grid
+from decoder.target_kinds import TARGET_KINDS
+from simulation.errors import DamagedError
 
 
 def with_stars(rows: QuerySet[Experiment], user: User) -> QuerySet[Experiment]:
@@ -30,9 +32,11 @@ def with_stars(rows: QuerySet[Experiment], user: User) -> QuerySet[Experiment]:
 
 def experiments(user: User) -> QuerySet[Experiment]:
     """Those that the user sees, with everything that `ExperimentSerializer` reads."""
+    damaged = Recording.objects.filter(entry__experiment=OuterRef("pk"), damaged=True)
     entries = Prefetch("entries", Entry.objects.select_related("target"))
     return (
-        with_stars(Experiment.seen_by(user), user)
+        with_stars(privacy.experiments(user), user)
+        .annotate(damaged=Exists(damaged))
         .select_related("job", "setup", "owner", "decoder")
         .prefetch_related(entries, "tags")
         .order_by("-pk")
@@ -42,10 +46,11 @@ def experiments(user: User) -> QuerySet[Experiment]:
 class EntrySerializer(serializers.ModelSerializer[Entry]):
     id = serializers.IntegerField(source="target_id")
     name = serializers.CharField(source="target.name")
+    kind = serializers.ChoiceField(list(TARGET_KINDS), source="target.kind")
 
     class Meta:
         model = Entry
-        fields = ("id", "name", "pattern")
+        fields = ("id", "name", "kind", "pattern")
 
 
 @extend_schema_field(ScoresSerializer)
@@ -63,6 +68,8 @@ class ExperimentSerializer(ResumableSerializer[Experiment]):
     scores = ScoresField(allow_null=True)
     tags = serializers.ListField(child=serializers.CharField(), source="tags.all")
     starred = serializers.BooleanField(help_text="By the user who asks.")
+    partial = serializers.BooleanField(help_text="Whether its scores lack some of its trials.")
+    damaged = serializers.BooleanField(help_text="Whether a trial's file was found damaged.")
     page = serializers.SerializerMethodField()
     arrays = serializers.SerializerMethodField()
 
@@ -72,7 +79,7 @@ class ExperimentSerializer(ResumableSerializer[Experiment]):
             *("id", "title", "notes", "tags", "starred", "private", "owner", "created", "setup"),
             *("targets", "decoder", "decoder_id", "decoder_name", "transfer", "limits"),
             *("confirms", "repeats", "batch", "imported", "engine", "trials", "seed", "controls"),
-            *("scores", *JOB_FIELDS, "page", "arrays"),
+            *("scores", "partial", "regional", "damaged", *JOB_FIELDS, "page", "arrays"),
         )
 
     def get_page(self, experiment: Experiment) -> str:
@@ -94,6 +101,7 @@ class RecordingSerializer(Shape):
     engine = serializers.CharField()
     scores = TrialScoresSerializer()
     target_scores = TargetScoresSerializer()
+    damaged = serializers.BooleanField(help_text="If so, it has its scores but no maps.")
 
 
 def recording_fields(recording: Recording) -> dict[str, Any]:
@@ -106,16 +114,18 @@ def recording_fields(recording: Recording) -> dict[str, Any]:
         "engine": recording.engine,
         "scores": recording.scores,
         "target_scores": recording.target_scores,
+        "damaged": recording.damaged,
     }
 
 
-def recording_maps(recording: Recording, target_hz: np.ndarray, grid: Grid) -> dict[str, Any]:
-    """A trial's maps, or a control's pattern and mean maps."""
-    rates_hz = recording.array("rates_hz").mean(0)
-    maps = {
-        **responses.map_fields(rates_hz, grid),
-        "difference_hz": responses.as_rows(rates_hz - target_hz),
-    }
+def recording_maps(recording: Recording) -> dict[str, Any]:
+    """A trial's maps, or a control's pattern and mean maps. A damaged one has none."""
+    if (arrays := recording.salvage()) is None:
+        return {}
+    target, rates_hz = recording.entry.target, arrays["rates_hz"].mean(0)
+    maps = responses.map_fields(rates_hz, target.setup.spec.grid)
+    with suppress(DamagedError):
+        maps["difference_hz"] = responses.as_rows(rates_hz - target.array("rates_hz"))
     if recording.condition != DECODED:
-        maps["pattern"] = responses.as_rows(recording.array("pattern"))
+        maps["pattern"] = responses.as_rows(arrays["pattern"])
     return maps

@@ -1,18 +1,22 @@
 """An experiment's spikes, for the page and for download."""
 
-import io
-from typing import Any
+import tempfile
+from typing import IO, Any
 
 from django.db.models import QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
-from backend import responses
+from backend import places, responses
+from backend.errors import ConflictError
 from backend.experiments.models import DECODED, Experiment, Recording
 from backend.schema import MapSerializer, Shape
 from backend.setups import runtime
+from simulation.errors import DamagedError
 from simulation.trials import Spikes
+
+MOST_EXPORTED_SPIKES = 20_000_000
 
 
 def _floats() -> serializers.ListField:
@@ -47,14 +51,22 @@ def _trials(experiment: Experiment, target_index: int) -> QuerySet[Recording]:
     return own.filter(condition=DECODED).order_by("number")
 
 
-def _spikes(recording: Recording) -> Spikes:
-    return Spikes(*recording.load("spike_cell", "spike_step").values())
+def _spikes(recording: Recording) -> Spikes | None:
+    arrays = recording.salvage("spike_cell", "spike_step")
+    return Spikes(arrays["spike_cell"], arrays["spike_step"]) if arrays else None
 
 
 def spike_fields(experiment: Experiment, target_index: int, trial: int) -> dict[str, Any]:
+    recording = get_object_or_404(_trials(experiment, target_index), number=trial)
+    with places.reading():
+        if (spikes := _spikes(recording)) is None:
+            raise DamagedError(recording.path)
+        return _views(experiment, spikes)
+
+
+def _views(experiment: Experiment, spikes: Spikes) -> dict[str, Any]:
     from simulation import spike_views
 
-    spikes = _spikes(get_object_or_404(_trials(experiment, target_index), number=trial))
     model, populations = runtime.model(experiment.setup), []
     for name in model.cortex.population:
         raster = spike_views.raster(model, spikes, name)
@@ -76,20 +88,36 @@ def spike_fields(experiment: Experiment, target_index: int, trial: int) -> dict[
     return {"time_ms": time_ms.tolist(), "populations": populations, "frames": frames}
 
 
-def nwb_file(experiment: Experiment, target_index: int) -> bytes:
+def _whole_trials(recordings: list[Recording]) -> dict[int, Spikes]:
+    trials, count = {}, 0
+    for recording in recordings:
+        if spikes := _spikes(recording):
+            trials[recording.number], count = spikes, count + len(spikes.cell)
+        if count > MOST_EXPORTED_SPIKES:
+            raise ConflictError(
+                f"These trials hold over {MOST_EXPORTED_SPIKES:,} spikes, the most for one NWB "
+                "file. The bundle has them all."
+            )
+    return trials
+
+
+def nwb_file(experiment: Experiment, target_index: int) -> IO[bytes]:
+    """An open temporary file."""
     from simulation.nwb import write_nwb
 
-    trials = [_spikes(recording) for recording in _trials(experiment, target_index)]
-    if not trials:
-        raise Http404("No trial of that target has finished.")
-    setup, buffer = experiment.setup, io.BytesIO()
-    description = (
-        f"Optoscribe experiment {experiment.pk}, target index {target_index}: the "
-        f"{experiment.decoder_kind} "
-        f"decoder's pattern in the {experiment.engine} engine, setup {setup.name} "
-        f"({setup.fingerprint}), seed {experiment.seed}."
-    )
-    write_nwb(
-        buffer, runtime.model(setup), trials, description=description, started=experiment.created
-    )
-    return buffer.getvalue()
+    setup, recordings = experiment.setup, list(_trials(experiment, target_index))
+    with places.reading():
+        if not (trials := _whole_trials(recordings)):
+            raise Http404("No trial of that target has finished, or is whole.")
+        description = (
+            f"Optoscribe experiment {experiment.pk}, target index {target_index}: the "
+            f"{experiment.decoder_kind} decoder's pattern in the {experiment.engine} engine, setup "
+            f"{setup.name} ({setup.fingerprint}), seed {experiment.seed}."
+        )
+        if damaged := [str(each.number) for each in recordings if each.number not in trials]:
+            description += f" These trials were damaged, and are left out: {', '.join(damaged)}."
+        file, model = tempfile.TemporaryFile(), runtime.model(setup)  # noqa: SIM115
+        write_nwb(
+            file, model, [*trials.values()], description=description, started=experiment.created
+        )
+    return file

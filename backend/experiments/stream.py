@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import time
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qs
@@ -14,8 +15,8 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
 
 from backend.accounts.authentication import user_of
-from backend.experiments import serializers
-from backend.experiments.models import Experiment, Recording
+from backend.experiments import privacy, serializers
+from backend.experiments.models import Recording
 from backend.experiments.watcher import Snapshot, Subscription, watcher
 
 #: How long an open socket may outlast its token or its login.
@@ -24,25 +25,29 @@ _TRUSTED_S = 5.0
 logger = logging.getLogger(__name__)
 
 
-def _render(pk: int) -> str:
+def _render(pk: int) -> tuple[str, bool]:
+    """Its message, and whether it is whole."""
     recording = Recording.objects.select_related("entry__target__setup").get(pk=pk)
-    target = recording.entry.target
-    maps = serializers.recording_maps(recording, target.array("rates_hz"), target.setup.spec.grid)
-    return json.dumps({**serializers.recording_fields(recording), **maps}, separators=(",", ":"))
+    maps = serializers.recording_maps(recording)
+    message = {**serializers.recording_fields(recording), **maps}
+    return json.dumps(message, separators=(",", ":")), "difference_hz" in maps
 
 
 @lru_cache(maxsize=128)
-def _rendering(pk: int) -> "asyncio.Task[str]":
+def _rendering(pk: int) -> "asyncio.Task[tuple[str, bool]]":
     return asyncio.create_task(database_sync_to_async(_render)(pk))
 
 
 async def _message(pk: int) -> str:
-    """It is made once for all the sockets that want it."""
+    """It is made once for all the sockets that want it, unless its files may yet be mended."""
     try:
-        return await asyncio.shield(_rendering(pk))
+        message, is_whole = await asyncio.shield(_rendering(pk))
     except Exception:
         _rendering.cache_clear()
         raise
+    if not is_whole:
+        _rendering.cache_clear()
+    return message
 
 
 class ExperimentConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
@@ -50,7 +55,7 @@ class ExperimentConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     def _admitted(self, pk: int) -> User | None:
         user = user_of(self.scope)
-        return user if user and Experiment.seen_by(user).filter(pk=pk).exists() else None
+        return user if user and privacy.experiments(user).filter(pk=pk).exists() else None
 
     async def connect(self) -> None:
         pk = self.scope["url_route"]["kwargs"]["pk"]
@@ -69,7 +74,7 @@ class ExperimentConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def _run(self, pk: int) -> None:
         try:
-            with watcher.watching(pk) as subscription:
+            with watcher.watching(pk, self._user.pk) as subscription:
                 await self._relay(subscription)
         except OSError:  # the other end has gone
             return
@@ -83,31 +88,38 @@ class ExperimentConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         else:
             await self.close(1000)
 
-    async def _tell(self, message: str) -> None:
+    async def _vet(self) -> None:
         if time.monotonic() - self._vetted > _TRUSTED_S:
             if not await database_sync_to_async(user_of)(self.scope):
                 raise PermissionDenied
             self._vetted = time.monotonic()
-        await self.send(message)
 
-    def _seen(self, snapshot: Snapshot | None) -> Snapshot:
-        if snapshot and (self._user.is_superuser or snapshot.only_for in (None, self._user.pk)):
-            return snapshot
-        raise Experiment.DoesNotExist
+    async def _next(self, subscription: Subscription) -> Snapshot:
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_TRUSTED_S):
+                    return await subscription.next()
+            await self._vet()
 
     async def _relay(self, subscription: Subscription) -> None:
+        async def tell(message: str) -> None:
+            await self._vet()
+            subscription.seen()
+            await self.send(message)
+
         sent, told = "", 0
         while True:
-            snapshot = self._seen(await subscription.next())
+            snapshot = await self._next(subscription)
             starred = self._user.pk in snapshot.starred_by
             state = json.dumps({"type": "state", **snapshot.state, "starred": starred})
             if not sent:
-                await self._tell(sent := state)
-            for pk, index in snapshot.recordings[told:]:
-                if self._only in (None, index):
-                    await self._tell(await _message(pk))
-            told = len(snapshot.recordings)
+                await tell(sent := state)
+            for pk, index in snapshot.recordings:
+                if pk > told and self._only in (None, index):
+                    with suppress(Recording.DoesNotExist):  # it was damaged, and is run again
+                        await tell(await _message(pk))
+                told = max(told, pk)
             if state != sent:
-                await self._tell(sent := state)
+                await tell(sent := state)
             if snapshot.is_final:
                 return

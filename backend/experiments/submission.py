@@ -8,7 +8,7 @@ from django.db import transaction
 
 from backend import RELEASE
 from backend.errors import NotReadyError
-from backend.experiments.access import find_targets
+from backend.experiments import privacy
 from backend.experiments.limits import Stored, for_target, unpack
 from backend.experiments.models import Entry, Experiment, Tag
 from backend.jobs import queue
@@ -21,7 +21,7 @@ MAX_TARGETS = 200
 MAX_TRIALS = 100
 MAX_TOTAL_TRIALS = 2000
 _INHERITED = (
-    *("setup", "title", "private", "decoder_kind", "decoder", "origin", "limits"),
+    *("setup", "title", "regional", "decoder_kind", "decoder", "origin", "limits"),
     *("engine", "trials", "controls"),
 )
 
@@ -35,7 +35,8 @@ def _check_size(targets: int, trials: int) -> None:
 
 def set_tags(experiment: Experiment, names: Sequence[str]) -> None:
     experiment.tags.all().delete()
-    Tag.objects.bulk_create(Tag(experiment=experiment, name=name) for name in set(names))
+    spelt = {name.casefold(): name for name in reversed(names)}
+    Tag.objects.bulk_create(Tag(experiment=experiment, name=spelt[key], key=key) for key in spelt)
 
 
 @transaction.atomic
@@ -48,7 +49,7 @@ def _queue(
     **fields: Any,
 ) -> Experiment:
     """If its setup or decoder is not ready, it waits for them."""
-    ensure_preparing(fields["setup"])
+    ensure_preparing(fields["setup"], fields["owner"])
     is_slow = in_background or find_engine(fields["engine"]).slow
     experiment = Experiment.objects.create(
         seed=fresh_seed() if seed is None else seed,
@@ -60,6 +61,7 @@ def _queue(
         entry.experiment, entry.index = experiment, index
     Entry.objects.bulk_create(entries)
     set_tags(experiment, tags)
+    privacy.settle(experiment)
     return experiment
 
 
@@ -79,7 +81,7 @@ def submit_experiment(
 ) -> Experiment:
     """`more` are other fields of the experiment, and `in_background`, to let others go first."""
     _check_size(len(targets), trials)
-    chosen, slow = find_targets(targets, owner), find_engine(engine).slow
+    chosen, slow = privacy.find_targets(targets, owner), find_engine(engine).slow
     setup, others = chosen[0].setup, len(chosen) - 1
     stored, unpacked = setup.find_decoder(decoder), unpack(limits or {}, setup.spec)
     for target in chosen:
@@ -90,10 +92,11 @@ def submit_experiment(
         setup=setup,
         owner=owner,
         title=title or (f"{chosen[0].name[:180]} and {others} more" if others else chosen[0].name),
-        private=any(target.private for target in chosen) if private is None else private,
+        private=privacy.starts_private(chosen) if private is None else private,
         decoder_kind=stored.kind if stored else decoder,
         decoder=stored,
         limits=limits or {},
+        regional=unpacked.region is not None or any(target.has_region for target in chosen),
         engine=engine,
         trials=trials,
         controls=not slow if controls is None else controls,
@@ -105,7 +108,8 @@ def resubmit(earlier: Experiment, owner: User, **changes: Any) -> Experiment:
     """The same patterns again, even if their decoder or targets are in the bin."""
     if earlier.decoder is None and earlier.origin is None:
         raise NotReadyError("The experiment is still waiting for its decoder.")
-    entries = [Entry(target_id=e.target_id, pattern_id=e.pattern_id) for e in earlier.entries.all()]
+    entries = [Entry(target=e.target, pattern_id=e.pattern_id) for e in earlier.entries.all()]
     fields = {name: getattr(earlier, name) for name in _INHERITED} | changes
+    fields["private"] = privacy.starts_private((entry.target for entry in entries), earlier)
     _check_size(len(entries), fields["trials"])
     return _queue(entries, [tag.name for tag in earlier.tags.all()], owner=owner, **fields)

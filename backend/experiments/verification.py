@@ -10,12 +10,15 @@ import numpy as np
 from backend.experiments.limits import for_target, unpack
 from backend.experiments.models import DECODED, Entry, Experiment, Recording
 from backend.experiments.patterns import patterns_for
+from backend.experiments.rescoring import leading
 from backend.experiments.scoreboard import Scoreboard
 from backend.jobs.lease import Lease
 from backend.jobs.models import Status
 from backend.setups import runtime
 from backend.setups.models import Decoder, Setup
 from backend.stored import new_file
+from decoder.target_kinds import scale_of
+from simulation import storage
 from simulation.engines.registry import DEFAULT_ENGINE, ENGINES
 from simulation.errors import EngineError
 from simulation.trials import Trial
@@ -39,7 +42,7 @@ def _await_decoder(setup: Setup, kind: str) -> Decoder:
     if decoder := setup.find_decoder(kind):
         return decoder
     if setup.job and setup.job.status in (Status.FAILED, Status.CANCELLED):
-        reason = setup.job.error or "Its preparation was cancelled."
+        reason = setup.job.error or "Its preparation was cancelled: start that again first."
         raise EngineError(f"Setup {setup.name} could not be prepared. {reason}")
     raise runtime.not_ready(setup, f"the {kind} decoder")
 
@@ -76,14 +79,18 @@ class _Verification:
         return [entry.pattern.array("pattern") for entry in self.entries if entry.pattern]
 
     def recall(self, patterns: list[np.ndarray]) -> None:
-        """Count what an earlier attempt stored."""
+        """Count what an earlier attempt stored. What is damaged is simulated again."""
         earlier = Recording.objects.filter(entry__experiment=self.experiment).select_related(
             "entry"
         )
         for recording in earlier.order_by("pk"):
+            if (arrays := recording.salvage()) is None:
+                recording.delete()
+                storage.remove(recording.path)
+                continue
             index, condition = recording.entry.index, recording.condition
-            pattern = patterns[index] if condition == DECODED else recording.array("pattern")
-            self.board.add(index, condition, recording.engine, pattern, recording.array("rates_hz"))
+            pattern = patterns[index] if condition == DECODED else arrays["pattern"]
+            self.board.add(index, condition, recording.engine, pattern, arrays["rates_hz"])
             self.stored.add((recording.entry_id, condition, recording.number))
 
     def plan(self, patterns: list[np.ndarray]) -> list[_Take]:
@@ -118,7 +125,9 @@ class _Verification:
                 file=file,
                 **scored,
             )
-            Experiment.objects.filter(pk=self.experiment.pk).update(scores=summary)
+            Experiment.objects.filter(pk=self.experiment.pk).update(
+                scores=leading(summary, self.experiment)
+            )
 
     def simulate(self, takes: list[_Take]) -> None:
         experiment, model = self.experiment, runtime.model(self.setup)
@@ -153,11 +162,11 @@ class _Verification:
                     self.lease.checkpoint(stage, self.progress)
 
     def add_cached_controls(self) -> None:
-        self.progress = 1.0
+        self.progress, scale = 1.0, scale_of(entry.target.kind for entry in self.entries)
         for entry in self.entries:
             target_hz = self.board.targets_hz[entry.index]
             controls = runtime.reference(self.setup).controls(
-                target_hz, self.setup.spec.grid, "bins", self.board.regions[entry.index]
+                target_hz, self.setup.spec.grid, scale, self.board.regions[entry.index]
             )
             for condition, recorded in controls.items():
                 take = _Take(entry, condition, recorded.pattern, range(len(recorded.evoked_hz)))

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 from asgiref.sync import sync_to_async
 from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
 from django.db import Error, connection
 
-from backend.experiments import serializers
+from backend.experiments import privacy, serializers
 from backend.experiments.models import Experiment, Recording
 from backend.keeping import KEPT
 
@@ -24,24 +25,22 @@ class Snapshot(NamedTuple):
     version: object
     state: dict[str, Any]
     is_final: bool
-    #: The one member who may see it, if it is private.
-    only_for: int | None
+    #: See `privacy.audience`.
+    audience: set[int] | None
     starred_by: set[int]
     #: The id and the target's index of each, in order. They are never behind the state.
     recordings: list[tuple[int, int]]
 
 
 def _read(pk: int, version: object) -> Snapshot | None:
-    if (
-        found := serializers.experiments(User(pk=0, is_superuser=True)).filter(pk=pk).first()
-    ) is None:
+    if (found := serializers.experiments(privacy.OVERSEER).filter(pk=pk).first()) is None:
         return None
     recordings = Recording.objects.filter(entry__experiment=pk).order_by("pk")
     return Snapshot(
         version,
         dict(serializers.ExperimentSerializer(found).data),
         found.job.finished,
-        found.owner_id if found.private else None,
+        privacy.audience(found),
         set(found.starred_by.values_list("pk", flat=True)),
         list(recordings.values_list("pk", "entry__index")),
     )
@@ -50,7 +49,7 @@ def _read(pk: int, version: object) -> Snapshot | None:
 def _refreshed(ids: set[int], known: dict[int, Snapshot | None]) -> dict[int, Snapshot | None]:
     """One that is deleted has None."""
     rows = Experiment.objects.filter(KEPT, pk__in=ids)
-    versions = {pk: rest for pk, *rest in rows.values_list("pk", "job", "job__revision", "private")}
+    versions = {pk: rest for pk, *rest in rows.values_list("pk", "job", "job__revision")}
     return {
         pk: old
         if (old := known.get(pk)) and old.version == versions.get(pk)
@@ -59,17 +58,38 @@ def _refreshed(ids: set[int], known: dict[int, Snapshot | None]) -> dict[int, Sn
     }
 
 
+def _look(
+    listening: list["Subscription"], known: dict[int, Snapshot | None]
+) -> tuple[dict[int, Snapshot | None], dict[int, bool]]:
+    """The experiments, and whether each member who is still active is an administrator."""
+    snapshots = _refreshed({each.experiment for each in listening}, known)
+    members = User.objects.filter(pk__in={each.member for each in listening}, is_active=True)
+    return snapshots, dict(members.values_list("pk", "is_superuser"))
+
+
 @dataclass(eq=False)
 class Subscription:
     experiment: int
+    member: int
+    #: None, once the member is deactivated.
+    is_administrator: bool | None = False
     latest: Snapshot | None = None
     changed: asyncio.Event = field(default_factory=asyncio.Event)
 
-    async def next(self) -> Snapshot | None:
+    def seen(self) -> Snapshot:
+        """The latest, for as long as the member may see it."""
+        if self.is_administrator is None:
+            raise PermissionDenied
+        audience = self.latest and self.latest.audience
+        if self.latest and (self.is_administrator or audience is None or self.member in audience):
+            return self.latest
+        raise Experiment.DoesNotExist
+
+    async def next(self) -> Snapshot:
         """A socket that stalls skips to the latest."""
         await self.changed.wait()
         self.changed.clear()
-        return self.latest
+        return self.seen()
 
 
 class Watcher:
@@ -78,8 +98,8 @@ class Watcher:
         self._task: asyncio.Task[None] | None = None
 
     @contextmanager
-    def watching(self, experiment: int) -> Iterator[Subscription]:
-        self._subscriptions.add(subscription := Subscription(experiment))
+    def watching(self, experiment: int, member: int) -> Iterator[Subscription]:
+        self._subscriptions.add(subscription := Subscription(experiment, member))
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._poll())
         try:
@@ -91,17 +111,17 @@ class Watcher:
         known: dict[int, Snapshot | None] = {}
         while listening := list(self._subscriptions):
             try:
-                known = await sync_to_async(_refreshed)({s.experiment for s in listening}, known)
+                known, members = await sync_to_async(_look)(listening, known)
             except Error as error:
                 logger.warning("Could not check for changed experiments: %s", error)
                 await sync_to_async(lambda: connection.close())()
                 await asyncio.sleep(1)
                 continue
             for subscription in listening:
-                if (
-                    latest := known[subscription.experiment]
-                ) is None or latest is not subscription.latest:
-                    subscription.latest = latest
+                latest, rank = known[subscription.experiment], members.get(subscription.member)
+                is_same = latest is subscription.latest and rank == subscription.is_administrator
+                if latest is None or not is_same:
+                    subscription.latest, subscription.is_administrator = latest, rank
                     subscription.changed.set()
             await asyncio.sleep(_POLL_S)
 

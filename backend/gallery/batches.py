@@ -10,8 +10,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from backend.accounts.authentication import member
+from backend.experiments import privacy
 from backend.experiments.forms import RunSerializer
-from backend.experiments.models import Batch, Experiment
+from backend.experiments.models import Batch
 from backend.experiments.serializers import ExperimentSerializer, experiments
 from backend.experiments.submission import submit_experiment
 from backend.requests import fresh_seed, validated
@@ -45,7 +46,7 @@ class BatchViewSet(
 
     def get_queryset(self) -> QuerySet[Batch]:
         user = member(self.request)
-        batches = Batch.objects.filter(pk__in=Experiment.seen_by(user).values("batch"))
+        batches = Batch.objects.filter(pk__in=privacy.experiments(user).values("batch"))
         own = Prefetch("experiments", experiments(user).order_by("pk"))
         return batches.prefetch_related(own).order_by("-pk")
 

@@ -8,12 +8,15 @@ import tempfile
 from typing import IO, Any
 from zipfile import ZipFile
 
+from django.db.models import Prefetch
 from rest_framework import serializers
 
+from backend import places
 from backend.errors import NotReadyError
+from backend.experiments import privacy
 from backend.experiments.forms import DescriptionSerializer
 from backend.experiments.limits import LimitsSerializer
-from backend.experiments.models import DECODED, Entry, Experiment
+from backend.experiments.models import DECODED, Entry, Experiment, Recording
 from backend.experiments.score_shapes import (
     LightSerializer,
     ScoresSerializer,
@@ -25,8 +28,10 @@ from backend.gallery.lineage import OriginSerializer
 from backend.jobs.models import Status
 from backend.requests import MAX_SEED
 from backend.schema import Shape
+from decoder.target_kinds import TARGET_KINDS
 from simulation import storage
 from simulation.engines.registry import ENGINES
+from simulation.errors import DamagedError
 
 MANIFEST, LIGHT = "experiment.json", "light.npz"
 _CONDITIONS = (DECODED, "proportional", "replay", "darkness", "uniform", "unrelated")
@@ -57,6 +62,7 @@ class _EntrySerializer(Shape):
     name = serializers.CharField(max_length=200)
     file = serializers.CharField(allow_blank=True, max_length=200)
     notes = serializers.ListField(child=serializers.CharField(max_length=2000), max_length=100)
+    kind = serializers.ChoiceField(list(TARGET_KINDS), required=False)
     light = LightSerializer()
     recordings = serializers.ListField(child=_RecordingSerializer(), max_length=2 * MAX_TRIALS)
 
@@ -92,16 +98,19 @@ def _origin(experiment: Experiment) -> dict[str, Any]:
 
 def _write_entry(archive: ZipFile, entry: Entry) -> dict[str, Any]:
     assert entry.pattern
-    archive.write(entry.target.path, member_name(entry.index, "target"))
-    archive.write(entry.pattern.path, member_name(entry.index, "pattern"))
-    recordings = list(entry.recordings.order_by("pk"))
-    for each in recordings:
+    for part, row in {"target": entry.target, "pattern": entry.pattern}.items():
+        row.load()  # which notices damage
+        archive.write(row.path, member_name(entry.index, part))
+    for each in (recordings := list(entry.recordings.all())):
+        if each.salvage() is None:
+            raise DamagedError(each.path)
         archive.write(each.path, member_name(entry.index, each.condition, each.number))
     kept = list(_RecordingSerializer().get_fields())
     return {
         "name": entry.target.name,
         "file": entry.target.source,
         "notes": entry.target.notes,
+        "kind": entry.target.kind,
         "light": entry.pattern.light,
         "recordings": [{name: getattr(each, name) for name in kept} for each in recordings],
     }
@@ -114,8 +123,13 @@ def write_bundle(experiment: Experiment) -> IO[bytes]:
             f"Only a finished experiment has a bundle. This is {experiment.status}."
         )
     setup, origin = experiment.setup, _origin(experiment)
-    own = ("title", "notes", "private", "release", "decoder_kind", "limits", "engine", "trials")
+    own = ("title", "notes", "release", "decoder_kind", "limits", "engine", "trials")
+    in_order = Prefetch("recordings", Recording.objects.order_by("pk"))
+    entries = list(
+        experiment.entries.select_related("target", "pattern").prefetch_related(in_order)
+    )
     manifest = {
+        "private": privacy.starts_private((entry.target for entry in entries), experiment),
         "format_version": storage.FORMAT_VERSION,
         **{name: getattr(experiment, name) for name in (*own, "seed", "controls", "scores")},
         "tags": [tag.name for tag in experiment.tags.all()],
@@ -124,10 +138,10 @@ def write_bundle(experiment: Experiment) -> IO[bytes]:
         "origin": origin,
     }
     file = tempfile.TemporaryFile()  # noqa: SIM115
-    with ZipFile(file, "w") as archive:
-        entries = experiment.entries.select_related("target", "pattern")
+    with places.reading(), ZipFile(file, "w") as archive:
         manifest["entries"] = [_write_entry(archive, entry) for entry in entries]
         archive.writestr(MANIFEST, json.dumps(manifest))
-        if setup.light_path.exists():
+        if setup.has_own_light and not setup.mozaik_model:
+            storage.load_arrays(setup.light_path)  # which notices damage
             archive.write(setup.light_path, LIGHT)
     return file

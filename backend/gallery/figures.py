@@ -7,15 +7,38 @@ from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from backend import places
 from backend.errors import NotReadyError
 from backend.experiments.arrays import trial_maps_hz
+from backend.experiments.limits import for_target, unpack
 from backend.experiments.models import DECODED, Entry
+from simulation.maps import Grid
 
 #: Titles are users' text, and an SVG keeps text editable.
 _STYLE: Any = {"text.parse_math": False, "svg.fonttype": "none", "font.size": 9}
 _drawing = threading.Lock()  # Matplotlib's settings are global
+
+
+def _limits_in_words(entry: Entry) -> str:
+    limits = entry.experiment.limits
+    said = {
+        f"The mean drive is limited to {limits.get('max_mean_drive')}.": "max_mean_drive" in limits,
+        "Dead LEDs are outlined in red.": "dead_leds" in limits,
+        "The scores cover only the outlined region.": "region" in limits or entry.target.has_region,
+        "The run is not complete.": entry.experiment.partial,
+    }
+    return " ".join(sentence for sentence, applies in said.items() if applies)
+
+
+def _outline(axes: Axes, mask: np.ndarray | None, grid: Grid, colour: str) -> None:
+    """Along the edges of the bins."""
+    if mask is not None:
+        fine = Grid(4 * grid.count + 2, grid.pitch_um / 4)
+        inside = np.pad(np.kron(mask, np.ones((4, 4))), 1)
+        axes.contour(*fine.centres_um(), inside, [0.5], colors=colour, linewidths=1.2)
 
 
 def _caption(entry: Entry) -> str:
@@ -27,8 +50,8 @@ def _caption(entry: Entry) -> str:
         f"{''.join(c if c.isprintable() else ' ' for c in title)}\n"
         f"{decoder} in {experiment.engine}, on {experiment.setup.name}. Per trial: MSE "
         f"{scores['mse']['mean']:.4f}, 1 - SSIM {scores['one_minus_ssim']['mean']:.3f}, column "
-        f"RMSE {scores['column_rmse_hz']['mean']:.2f} Hz."
-    )
+        f"RMSE {scores['column_rmse_hz']['mean']:.2f} Hz.\n{_limits_in_words(entry)}"
+    ).strip()
 
 
 def draw_figure(entry: Entry, kind: str, *, blurred: bool) -> bytes:
@@ -41,22 +64,30 @@ def draw_figure(entry: Entry, kind: str, *, blurred: bool) -> bytes:
     top_hz = max(*np.percentile([target_hz, evoked_hz], 99, (1, 2)), 1.0)
     if region is not None:
         target_hz = np.where(region, target_hz, np.nan)
-    hz = "Hz, at column scale" if blurred else "Hz"
+    hz = "Hz per bin, at column scale" if blurred else "Hz per bin"
+    caption, masks = (
+        _caption(entry),
+        for_target(unpack(entry.experiment.limits, spec), entry.target),
+    )
     panels = (
         ("Target", target_hz, spec.grid, "inferno", (0, top_hz), hz),
         ("LED pattern", entry.pattern.array("pattern"), spec.leds, "gray", (0, 1), "drive"),
         (f"Evoked, mean of {len(trials)}", evoked_hz, spec.grid, "inferno", (0, top_hz), hz),
         ("Evoked - target", evoked_hz - target_hz, spec.grid, "RdBu_r", (-top_hz, top_hz), hz),
     )
-    with _drawing, rc_context(_STYLE), warnings.catch_warnings():
+    with places.reading(), _drawing, rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure((12, 4.2), layout="constrained")
-        figure.suptitle(_caption(entry))
+        figure.suptitle(caption)
         for place, (title, values, grid, colours, limits, unit) in enumerate(panels, 1):
             axes, half_um = figure.add_subplot(1, len(panels), place), grid.side_um / 2
             extent = (-half_um, half_um, -half_um, half_um)
             image = axes.imshow(values, colours, clim=limits, extent=extent, interpolation="none")
-            axes.set(title=title, xlabel="x, µm", ylabel="y, µm")
+            if unit == "drive":
+                _outline(axes, masks.dead_leds, grid, "#ff4d5e")
+            else:
+                _outline(axes, masks.region, grid, "#0aa34f")
+            axes.set(title=title, xlabel="x, µm", ylabel="y, µm", xlim=extent[:2], ylim=extent[2:])
             figure.colorbar(image, orientation="horizontal", label=unit)
         figure.savefig(buffer := io.BytesIO(), format=kind, dpi=200)
     return buffer.getvalue()

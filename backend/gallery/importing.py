@@ -2,8 +2,8 @@
 
 import io
 import json
-import math
 import uuid
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,22 +13,27 @@ import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from backend import places
 from backend.experiments.limits import key_of, unpack
 from backend.experiments.models import DECODED, Entry, Experiment, Pattern, Recording
+from backend.experiments.rescoring import rescore
+from backend.experiments.spikes import MOST_EXPORTED_SPIKES
 from backend.experiments.submission import MAX_TOTAL_TRIALS, MAX_TRIALS, set_tags
 from backend.gallery.bundles import LIGHT, MANIFEST, ManifestSerializer, member_name
 from backend.jobs.models import Job, Status
+from backend.keeping import KEPT
 from backend.requests import validated
 from backend.setups import runtime
 from backend.setups.custom import create_setup, read_light_table
 from backend.setups.models import Setup
 from backend.stored import new_file
 from backend.targets.formats.numpy_files import read_npz
-from backend.targets.models import Target
+from backend.targets.models import Target, checksum_of
 from backend.targets.readers import blaming_the_file
+from decoder.target_kinds import likely_kind
 from simulation import storage
 from simulation.cortex.build import plan_populations
-from simulation.cortex.model import STEPS_PER_MS
+from simulation.cortex.model import STEPS_PER_MS, Population, most_spikes
 from simulation.errors import InputError
 from simulation.prosthesis.light import LightTable
 from simulation.spec import PRESETS, SetupSpec
@@ -40,16 +45,17 @@ _MOST_HZ = 1e6
 
 
 class _Rule(NamedTuple):
-    """What an array must be. None is any length."""
+    """What an array must be. A range holds the lengths that an axis may have."""
 
-    shape: tuple[int | None, ...]
+    shape: tuple[int | range, ...]
     most: float
     dtype: type = np.float32
     is_needed: bool = True
 
     def fits(self, shape: tuple[int, ...]) -> bool:
         return len(shape) == len(self.shape) and all(
-            wanted in (None, side) for wanted, side in zip(self.shape, shape, strict=True)
+            side in wanted if isinstance(wanted, range) else side == wanted
+            for wanted, side in zip(self.shape, shape, strict=True)
         )
 
 
@@ -71,8 +77,7 @@ def _arrays(archive: ZipFile, name: str, rules: dict[str, _Rule]) -> dict[str, n
         for key, rule in rules.items():
             if key in found or rule.is_needed:
                 array = found[key]
-                is_sound = array.is_numeric and rule.fits(array.shape)
-                if not is_sound or math.prod(array.shape) > _MOST_MEMBER_BYTES:
+                if not (array.is_numeric and rule.fits(array.shape)):
                     raise InputError(f"In the bundle's {name}, {key} does not fit its setup.")
                 if not (((values := array.load()) >= 0) & (values <= rule.most)).all():
                     raise InputError(f"In the bundle's {name}, {key} is out of range.")
@@ -110,7 +115,7 @@ def _same_light(first: LightTable | None, second: LightTable | None) -> bool:
 
 def _known_setup(wanted: dict[str, Any], spec: SetupSpec, light: LightTable | None) -> Setup | None:
     """The very same, or else one built from the same settings and seed."""
-    alike = [setup for setup in Setup.objects.order_by("pk") if setup.spec == spec]
+    alike = [setup for setup in Setup.objects.filter(KEPT).order_by("pk") if setup.spec == spec]
     if same := [setup for setup in alike if setup.fingerprint == wanted["fingerprint"]]:
         return same[0]
     if wanted["mozaik_model"]:
@@ -121,33 +126,41 @@ def _known_setup(wanted: dict[str, Any], spec: SetupSpec, light: LightTable | No
     return next((s for s in alike if not s.mozaik_model and _same_light(_light_of(s), light)), None)
 
 
-def _new_setup(wanted: dict[str, Any], spec: SetupSpec, light: LightTable | None) -> Setup:
+def _new_setup(
+    wanted: dict[str, Any], spec: SetupSpec, light: LightTable | None, owner: User
+) -> Setup:
     if light is None and (preset := next((n for n in PRESETS if PRESETS[n] == spec), None)):
         return Setup.named(preset)
     name = wanted["name"]
     if name in PRESETS or Setup.objects.filter(name=name).exists():
         name = f"{name[:40]}-{wanted['fingerprint'][:8]}"
-    return create_setup(name, wanted["settings"], light)
+    return create_setup(name, wanted["settings"], light, owner)
 
 
-def _recording_rules(condition: str, spec: SetupSpec, cells: int) -> dict[str, _Rule]:
+def _recording_rules(
+    condition: str, spec: SetupSpec, populations: Sequence[Population]
+) -> dict[str, _Rule]:
     if condition != DECODED:
         return {
-            "rates_hz": _Rule((None, *spec.grid.shape), _MOST_HZ),
+            "rates_hz": _Rule((range(1, MAX_TRIALS + 1), *spec.grid.shape), _MOST_HZ),
             "pattern": _Rule(spec.leds.shape, 1),
         }
+    steps, cells = spec.trial_ms * STEPS_PER_MS, sum(each.count for each in populations)
+    spikes = range(min(most_spikes(populations, steps), MOST_EXPORTED_SPIKES) + 1)
     return {
         "rates_hz": _Rule((1, *spec.grid.shape), _MOST_HZ),
-        "spike_cell": _Rule((None,), cells - 1, np.int32),
-        "spike_step": _Rule((None,), spec.trial_ms * STEPS_PER_MS, np.uint16),
+        "spike_cell": _Rule((spikes,), cells - 1, np.int32),
+        "spike_step": _Rule((spikes,), steps, np.uint16),
     }
 
 
 class _Unpacking:
     """Checks and stores a bundle's files. They are removed again if `files` closes on an error."""
 
-    def __init__(self, archive: ZipFile, spec: SetupSpec, cells: int, files: ExitStack) -> None:
-        self.archive, self.spec, self.cells, self.files = archive, spec, cells, files
+    def __init__(
+        self, archive: ZipFile, spec: SetupSpec, populations: Sequence[Population], files: ExitStack
+    ) -> None:
+        self.archive, self.spec, self.populations, self.files = archive, spec, populations, files
         self.folder, self._stored_bytes = f"experiments/{uuid.uuid4().hex}", 0
         _check_total(sum(member.file_size for member in archive.infolist()))
 
@@ -164,7 +177,11 @@ class _Unpacking:
         }
         arrays = _arrays(self.archive, member_name(index, "target"), rules)
         self.spec.check_targets(arrays["rates_hz"])
+        rates_hz, region = arrays["rates_hz"], arrays.get("region")
         return Target(
+            kind=entry.get("kind") or likely_kind(rates_hz, self.spec.trial_ms, region),
+            checksum=checksum_of(rates_hz),
+            attached=True,
             name=entry["name"],
             source=entry["file"],
             notes=entry["notes"],
@@ -181,18 +198,18 @@ class _Unpacking:
     def recording(self, index: int, fields: dict[str, Any]) -> Recording:
         name = member_name(index, fields["condition"], fields["number"])
         arrays = _arrays(
-            self.archive, name, _recording_rules(fields["condition"], self.spec, self.cells)
+            self.archive, name, _recording_rules(fields["condition"], self.spec, self.populations)
         )
         spike_counts = {len(arrays[key]) for key in arrays if key.startswith("spike_")}
-        if len(spike_counts) > 1 or not 0 < len(arrays["rates_hz"]) <= MAX_TRIALS:
+        if len(spike_counts) > 1:
             raise InputError(f"The arrays of the bundle's {name} do not fit together.")
         return Recording(file=self._store(self.folder, arrays), **fields)
 
 
-def _cell_count(setup: Setup | None, spec: SetupSpec) -> int:
+def _populations(setup: Setup | None, spec: SetupSpec) -> Sequence[Population]:
     if setup and setup.fingerprint:
-        return runtime.model(setup).cortex.cell_count
-    return sum(p.count for p in plan_populations(spec.sheet_um, spec.density_per_mm2))
+        return runtime.model(setup).cortex.populations
+    return plan_populations(spec.sheet_um, spec.density_per_mm2)
 
 
 def import_bundle(path: Path, owner: User) -> Experiment:
@@ -207,7 +224,8 @@ def import_bundle(path: Path, owner: User) -> Experiment:
         spec, limits = SetupSpec.from_dict(wanted["settings"]), fields["limits"]
         unpack(limits, spec)
         setup = _known_setup(wanted, spec, light)
-        unpacking = _Unpacking(archive, spec, _cell_count(setup, spec), files)
+        places.release_connection()
+        unpacking = _Unpacking(archive, spec, _populations(setup, spec), files)
         parts = [
             (
                 unpacking.target(index, entry),
@@ -217,8 +235,9 @@ def import_bundle(path: Path, owner: User) -> Experiment:
             for index, entry in enumerate(entries)
         ]
         fields["private"] = bool(fields.get("private"))
+        fields["regional"] = "region" in limits or any(target.has_region for target, *_ in parts)
         with transaction.atomic():
-            setup = setup or _new_setup(wanted, spec, light)
+            setup = setup or _new_setup(wanted, spec, light, owner)
             job = Job.objects.create(kind="verify", status=Status.DONE, progress=1)
             experiment = Experiment.objects.create(
                 setup=setup, owner=owner, job=job, imported=True, **fields
@@ -228,6 +247,7 @@ def import_bundle(path: Path, owner: User) -> Experiment:
                 target.setup, target.owner, target.private = setup, owner, experiment.private
                 target.save()
                 pattern.target, pattern.limits, pattern.limits_key = target, limits, key_of(limits)
+                pattern.target_kind = target.kind
                 pattern.save()
                 entry = Entry.objects.create(
                     experiment=experiment, index=index, target=target, pattern=pattern
@@ -235,4 +255,5 @@ def import_bundle(path: Path, owner: User) -> Experiment:
                 for recording in recordings:
                     recording.entry = entry
                 Recording.objects.bulk_create(recordings)
-        return experiment
+    rescore(experiment)
+    return experiment

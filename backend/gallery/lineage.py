@@ -6,7 +6,9 @@ from django.contrib.auth.models import User
 from django.db.models import Q
 from rest_framework import serializers
 
+from backend.experiments import privacy
 from backend.experiments.models import Experiment
+from backend.keeping import KEPT
 from backend.schema import Shape
 from backend.setups.models import Decoder
 
@@ -25,6 +27,8 @@ class AncestorSerializer(_LinkSerializer):
 class TargetAncestorSerializer(AncestorSerializer):
     file = serializers.CharField(help_text="The name of the upload, if it was one.")
     notes = serializers.ListField(child=serializers.CharField())
+    owner = serializers.CharField(allow_null=True)
+    lab_sees = serializers.BooleanField(help_text="Whether every member can reach it.")
 
 
 class DecoderAncestorSerializer(AncestorSerializer):
@@ -59,12 +63,12 @@ class LineageSerializer(Shape):
 
 
 def _ancestor(row: Any, **more: Any) -> dict[str, Any]:
-    return {"id": row.pk, "name": row.name, "in_bin": row.deleted is not None, **more}
+    return {"id": row.pk, "name": row.name, "in_bin": row.in_bin, **more}
 
 
 def _decoder(decoder: Decoder) -> dict[str, Any]:
     training = (
-        decoder.setup.trainings.filter(name=decoder.name).values_list("pk", flat=True).first()
+        decoder.setup.trainings.filter(KEPT, name=decoder.name).values_list("pk", flat=True).first()
     )
     datasets = [_ancestor(dataset) for dataset in decoder.datasets.order_by("pk")]
     return _ancestor(decoder, training=training, datasets=datasets, record=decoder.record)
@@ -72,7 +76,7 @@ def _decoder(decoder: Decoder) -> dict[str, Any]:
 
 def _relatives(experiment: Experiment, user: User) -> list[dict[str, Any]]:
     parents = {experiment.repeats_id: "repeats", experiment.confirms_id: "confirms"}
-    family = Experiment.seen_by(user).filter(
+    family = privacy.experiments(user).filter(
         Q(pk__in=parents) | Q(repeats=experiment) | Q(confirms=experiment)
     )
     return [
@@ -88,12 +92,18 @@ def _relatives(experiment: Experiment, user: User) -> list[dict[str, Any]]:
 
 
 def lineage(experiment: Experiment, user: User) -> dict[str, Any]:
-    targets = [entry.target for entry in experiment.entries.all()]
+    used = [entry.target for entry in experiment.entries.select_related("target__owner")]
+    shared = privacy.targets(privacy.ANYONE).in_bulk([target.pk for target in used])
+    targets = [
+        _ancestor(t, file=t.source, notes=t.notes, lab_sees=t.pk in shared)
+        | {"owner": t.owner and t.owner.username}
+        for t in used
+    ]
     return {
         "setup": experiment.setup.name,
         "fingerprint": experiment.setup.fingerprint,
         "release": experiment.release,
-        "targets": [_ancestor(t, file=t.source, notes=t.notes) for t in targets],
+        "targets": targets,
         "decoder": experiment.decoder and _decoder(experiment.decoder),
         "origin": experiment.origin,
         "relatives": _relatives(experiment, user),

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import F, Q, QuerySet
+from django.db.models import Case, F, Q, QuerySet, When
 from rest_framework import serializers
 
 from backend.experiments.models import Entry, Experiment, Tag
@@ -26,7 +26,6 @@ _EXACT = {
     "owner": "owner__username",
     "setup": "setup__name",
     "engine": "engine",
-    "tag": "tags__name",
     "status": "job__status",
     "batch": "batch",
 }
@@ -43,7 +42,7 @@ class SearchSerializer(Shape):
     setup = _text("A setup's name.")
     decoder = _text("A decoder's kind or name.")
     engine = _text("An engine's name.")
-    tag = _text("One tag.")
+    tag = _text("One tag, in any letter case.")
     status = serializers.ChoiceField(Status.values, required=False)
     batch = serializers.IntegerField(required=False, min_value=1, max_value=MAX_ID)
     starred = serializers.BooleanField(default=False, help_text="Only those that you starred.")
@@ -85,6 +84,8 @@ def search(rows: QuerySet[Experiment], user: User, query: Any) -> QuerySet[Exper
         *map(_mentions, asked.get("q", "").split()[:_MOST_WORDS]),
         **{lookup: asked[name] for name, lookup in _EXACT.items() if asked.get(name)},
     )
+    if tag := asked.get("tag"):
+        rows = rows.filter(pk__in=Tag.objects.filter(key=tag.casefold()).values("experiment"))
     if decoder := asked.get("decoder"):
         rows = rows.filter(Q(decoder_kind=decoder) | Q(decoder__name=decoder))
     if asked["starred"]:
@@ -93,4 +94,7 @@ def search(rows: QuerySet[Experiment], user: User, query: Any) -> QuerySet[Exper
     _, descending = SORTS[sort]
     if sort in ("newest", "oldest"):
         return rows.order_by("-pk" if descending else "pk")
-    return rows.order_by((F(sort).desc if descending else F(sort).asc)(nulls_last=True), "-pk")
+    # Scores of some trials, or of some bins, are never ranked among those of the whole.
+    group = Case(When(~Q(job__status=Status.DONE), then=2), When(regional=True, then=1), default=0)
+    score = (F(sort).desc if descending else F(sort).asc)(nulls_last=True)
+    return rows.order_by(group, score, "-pk")

@@ -31,13 +31,23 @@ def trial_scores(experiment: Experiment) -> bytes:
     """A control's row is the mean of its trials."""
     own = Recording.objects.filter(entry__experiment=experiment).select_related("entry__target")
     return _csv(
-        ("target_index", "target", "condition", "trial", "engine", *_METRICS, "mean_drive"),
+        (
+            "target_index",
+            "target",
+            "condition",
+            "trial",
+            "engine",
+            *_METRICS,
+            "mean_drive",
+            "regional",
+        ),
         (
             (
                 *(r.entry.index, r.entry.target.name, r.condition),
                 *(r.number if r.condition == DECODED else None, r.engine),
                 *(r.scores[name] for name in _METRICS),
                 r.target_scores["light"]["mean_drive"],
+                experiment.regional,
             )
             for r in own.order_by("entry__index", "pk")
         ),
@@ -63,12 +73,14 @@ def experiment_scores(experiments: QuerySet[Experiment]) -> bytes:
                 scores.get("light", {}).get("mean_drive"),
             ),
             *_estimates(scores),
+            *(scores.get("scale"), e.partial, e.regional, e.private),
         )
 
     headings = (
         *("id", "title", "tags", "owner", "created", "setup", "decoder", "max_mean_drive"),
         *("engine", "status", "targets", "trials", "mean_drive"),
         *(f"{name}{end}" for name in ("error_removed", *_METRICS) for end in ("", "_low", "_high")),
+        *("scale", "partial", "regional", "private"),
     )
     rows = experiments.prefetch_related(None).prefetch_related("tags")
     return _csv(headings, map(row, rows.iterator(500)))

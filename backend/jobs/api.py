@@ -5,7 +5,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from backend.accounts.authentication import require_control
+from backend.accounts.authentication import member, require_control
 from backend.jobs import resuming
 from backend.jobs.models import Row
 from backend.requests import of_setup
@@ -28,8 +28,7 @@ class ResumableViewSet(
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, pk: str) -> Response:
         """Stop it. What is finished stays."""
-        if (row := self.controlled()).job:
-            row.job.cancel()
+        resuming.cancel(row := self.controlled(), member(request))
         return Response(self.get_serializer(row).data)
 
     @extend_schema(request=None)
@@ -37,5 +36,5 @@ class ResumableViewSet(
     @answers(202)
     def resume(self, request: Request, pk: str) -> Response:
         """Go on after a cancel or a failure, from what was stored."""
-        resuming.resume(row := self.controlled())
+        resuming.resume(row := self.controlled(), member(request))
         return Response(self.get_serializer(row).data, status=202)

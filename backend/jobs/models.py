@@ -1,6 +1,7 @@
 from typing import Any, TypeVar
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import models
 
 
@@ -43,6 +44,9 @@ class Job(models.Model):
     #: When to see again whether what it waits for is there.
     not_before = models.DateTimeField(null=True)
 
+    #: Whether an administrator cancelled it over its owner's head. Only one may then restart it.
+    halted = models.BooleanField(default=False)
+
     objects = JobQuerySet.as_manager()
 
     def __str__(self) -> str:
@@ -52,9 +56,10 @@ class Job(models.Model):
     def finished(self) -> bool:
         return self.status not in UNFINISHED
 
-    def cancel(self) -> None:
+    def cancel(self, by: User | None = None) -> None:
+        halted = bool(by and by.is_superuser and by.pk != self.owner_id)
         Job.objects.filter(pk=self.pk, status__in=UNFINISHED).change(
-            status=Status.CANCELLED, stage="", remaining_s=None
+            status=Status.CANCELLED, stage="", remaining_s=None, halted=halted
         )
         self.refresh_from_db()
 
@@ -77,6 +82,10 @@ class Resumable(models.Model):
     @property
     def status(self) -> str:
         return self.state.status
+
+    def companions(self) -> list["Resumable"]:
+        """Other work that stops and goes on with it."""
+        return []
 
 
 Row = TypeVar("Row", bound=Resumable)

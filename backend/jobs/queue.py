@@ -4,6 +4,7 @@ from collections.abc import Collection
 from datetime import timedelta
 
 from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
@@ -29,6 +30,11 @@ def submit(kind: str, lane: str, owner: User | None = None) -> Job:
     job = Job.objects.create(kind=kind, lane=lane, owner=owner)
     deal()
     return job
+
+
+def require_restartable(job: Job, by: User | None) -> None:
+    if job.halted and by and not by.is_superuser:
+        raise PermissionDenied("An administrator cancelled it, so only one can start it again.")
 
 
 def _due() -> dict[tuple[int, int], Job]:

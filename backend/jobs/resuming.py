@@ -4,11 +4,12 @@ import time
 import uuid
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from backend.commands import Progress
-from backend.errors import NotReadyError
+from backend.errors import ConflictError, NotReadyError
 from backend.jobs import queue
 from backend.jobs.lease import Lease
 from backend.jobs.models import Job, Resumable, Row, Status
@@ -18,13 +19,29 @@ from simulation.errors import EngineError, InputError
 LANE = "training"
 
 
-@transaction.atomic
-def resume(row: Resumable) -> None:
-    """Queue a job that was cancelled or has failed again. It goes on from what it stored."""
+def _requeue(row: Resumable, by: User | None) -> None:
     row.refresh_from_db()
     if row.job and row.status in (Status.CANCELLED, Status.FAILED):
+        queue.require_restartable(row.job, by)
         row.job = queue.submit(row.job.kind, row.job.lane, row.owner)
         row.save(update_fields=["job"])
+
+
+@transaction.atomic
+def resume(row: Resumable, by: User | None = None) -> None:
+    """Queue a job that was cancelled or has failed again. It goes on from what it stored."""
+    if getattr(row, "deleted", None):
+        raise ConflictError(f"{row} is in the bin. Restore it first.")
+    for each in (*row.companions(), row):
+        if not getattr(each, "deleted", None):
+            _requeue(each, by)
+
+
+@transaction.atomic
+def cancel(row: Resumable, by: User | None = None) -> None:
+    for each in (row, *row.companions()):
+        if each.job:
+            each.job.cancel(by)
 
 
 def await_done(row: Resumable) -> None:
@@ -85,7 +102,7 @@ def run_here(row: Resumable) -> None:
         if row.job is None or row.status == Status.DONE:
             return
         row.job.cancel()
-        resume(row)
+        _requeue(row, None)
         job, lease = row.job, _ShownLease(row.job)
         lease.claim()
     try:

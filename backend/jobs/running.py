@@ -19,8 +19,8 @@ from simulation.errors import EngineError, InputError, UnavailableError
 
 #: Each takes a `Lease`, and picks up from whatever an earlier attempt stored.
 HANDLERS = {
-    "prepare": "backend.setups.preparation.prepare_job",
-    "prepare-full": "backend.setups.preparation.prepare_full_job",
+    "prepare": "backend.upkeep.mending.prepare_job",
+    "prepare-full": "backend.upkeep.mending.prepare_job",
     "dataset": "backend.datasets.making.generate_job",
     "train": "backend.decoders.training.train_job",
     "record": "backend.vision.recordings.record_job",
@@ -30,6 +30,7 @@ HANDLERS = {
     "doctor": "backend.mozaik.checkup.checkup_job",
     "verify": "backend.experiments.verification.verify_job",
 }
+_UNFORESEEN = "It met a fault that we did not foresee. The server's log has the details."
 _SOON_S, _LATER_S = 0.5, 5.0
 _DATABASE_ERRORS = OperationalError, InterfaceError
 
@@ -60,10 +61,12 @@ def _after(error: Exception, lease: Lease) -> dict[str, Any]:
         return {"status": Status.FAILED, "stage": "", "error": str(error)}
     if disk.is_to_blame(error):
         return _waiting(disk.FULL, _LATER_S)
+    if not isinstance(error, _DATABASE_ERRORS) and not lease.row.exists():
+        return {}  # it was cancelled, and what it worked on removed
     logger.exception("Job %s was cut short", lease.job_id)
     if isinstance(error, _DATABASE_ERRORS):
         return _waiting("Waiting for the database.", _LATER_S)
-    return {"status": Status.FAILED, "stage": "", "error": f"{type(error).__name__}: {error}"}
+    return {"status": Status.FAILED, "stage": "", "error": _UNFORESEEN}
 
 
 def _settle(lease: Lease, fields: dict[str, Any]) -> None:

@@ -51,6 +51,14 @@ def store_as_targets(
     read = list(trials)
     with transaction.atomic():
         return [
-            Target.store(setup, f"{name[:190]} {number}", rates_hz, None, owner, _notes(recorded))
+            Target.store(
+                setup,
+                f"{name[:190]} {number}",
+                rates_hz,
+                None,
+                owner,
+                _notes(recorded),
+                kind="trial",
+            )
             for number, (rates_hz, _, recorded) in enumerate(read, 1)
         ]

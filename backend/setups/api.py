@@ -8,12 +8,17 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from backend.accounts.authentication import may_control, member, require_control
+from backend.bin.api import Binning
+from backend.experiments import privacy
+from backend.jobs.models import Status
 from backend.jobs.serializers import JobSerializer
+from backend.keeping import KEPT
 from backend.requests import uploaded_path, validated
 from backend.schema import Shape, answers
 from backend.setups.custom import create_setup, read_light_table
 from backend.setups.models import PREPARED_KINDS, Dataset, Decoder, Setup
-from backend.setups.preparation import ensure_preparing, is_prepared
+from backend.setups.preparation import is_prepared, known_damage, start_preparing
 from simulation.engines.registry import available_engines
 from simulation.errors import InputError
 
@@ -34,6 +39,7 @@ class DatasetSummarySerializer(serializers.ModelSerializer[Dataset]):
 class DecoderSerializer(serializers.ModelSerializer[Decoder]):
     setup = serializers.CharField(source="setup.name")
     owner = serializers.CharField(source="owner.username", allow_null=True)
+    in_bin = serializers.BooleanField()
 
     class Meta:
         model = Decoder
@@ -47,11 +53,20 @@ class DecoderSerializer(serializers.ModelSerializer[Decoder]):
             "datasets",
             "record",
             "transfer",
+            "in_bin",
             "created",
         )
 
 
 class SetupSerializer(serializers.ModelSerializer[Setup]):
+    owner = serializers.CharField(source="owner.username", allow_null=True)
+    in_bin = serializers.BooleanField()
+    warnings = serializers.ListField(source="spec.warnings", child=serializers.CharField())
+    damage = serializers.SerializerMethodField(help_text="What `prepare` has to mend, or empty.")
+    may_control = serializers.SerializerMethodField(help_text="Whether you may delete it.")
+    may_cancel = serializers.SerializerMethodField(
+        help_text="Whether you may stop its preparation."
+    )
     prepared = serializers.SerializerMethodField()
     fully_prepared = serializers.SerializerMethodField()
     default_decoders = serializers.SerializerMethodField()
@@ -63,6 +78,7 @@ class SetupSerializer(serializers.ModelSerializer[Setup]):
         model = Setup
         fields = (
             *("name", "settings", "has_own_light", "mozaik_model", "fingerprint", "has_samples"),
+            *("id", "owner", "in_bin", "warnings", "damage", "may_control", "may_cancel"),
             *(
                 "prepared",
                 "fully_prepared",
@@ -72,6 +88,16 @@ class SetupSerializer(serializers.ModelSerializer[Setup]):
                 "datasets",
             ),
         )
+
+    def get_damage(self, setup: Setup) -> str:
+        return known_damage(setup)
+
+    def get_may_control(self, setup: Setup) -> bool:
+        return may_control(self.context["request"], setup.owner)
+
+    def get_may_cancel(self, setup: Setup) -> bool:
+        starter = setup.job.owner if setup.job else None
+        return self.get_may_control(setup) or may_control(self.context["request"], starter)
 
     def get_prepared(self, setup: Setup) -> bool:
         return is_prepared(setup)
@@ -101,16 +127,19 @@ class NewSetupSerializer(serializers.Serializer[Any]):
 
 
 class SetupViewSet(
-    mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet[Setup]
+    Binning, mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet[Setup]
 ):
     """A cortex, a prosthesis, the trial's timing and the map's grid."""
 
-    queryset = Setup.objects.order_by("pk")
+    queryset = Setup.objects.filter(KEPT).order_by("pk")
     serializer_class = SetupSerializer
     lookup_field = "name"
 
     def get_object(self) -> Setup:
-        return setup_or_404(self.kwargs["name"])
+        """An experiment shows its setup even from the bin."""
+        shown = privacy.experiments(member(self.request)).values("setup")
+        binned = Setup.objects.exclude(KEPT).filter(name=self.kwargs["name"], pk__in=shown)
+        return binned.first() or setup_or_404(self.kwargs["name"])
 
     @extend_schema(request=NewSetupSerializer)
     def create(self, request: Request) -> Response:
@@ -119,18 +148,30 @@ class SetupViewSet(
         file = values.get("light_table")
         table = read_light_table(uploaded_path(file)) if file else None
         with transaction.atomic():
-            setup = create_setup(values["name"], values["settings"], table)
-            ensure_preparing(setup)
-        return Response(SetupSerializer(setup).data, status=201)
+            setup = create_setup(values["name"], values["settings"], table, member(request))
+            start_preparing(setup, member(request))
+        return Response(self.get_serializer(setup).data, status=201)
 
     @extend_schema(request=PreparationSerializer)
     @action(detail=True, methods=["post"])
     @answers(202)
     def prepare(self, request: Request, name: str) -> Response:
-        """Build its cortex and fit its decoders, unless that is done."""
+        """Build its cortex and fit its decoders, or mend them. What is done already is skipped."""
         setup = self.get_object()
-        ensure_preparing(setup, **validated(PreparationSerializer, request.data))
-        return Response(SetupSerializer(setup).data, status=202)
+        if setup.owner and setup.job and setup.job.status == Status.CANCELLED:
+            require_control(request, setup.owner)
+        start_preparing(setup, member(request), **validated(PreparationSerializer, request.data))
+        return Response(self.get_serializer(setup).data, status=202)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def cancel(self, request: Request, name: str) -> Response:
+        """Stop its preparation. What is finished stays."""
+        if (setup := self.get_object()).job:
+            if not may_control(request, setup.owner):
+                require_control(request, setup.job.owner)
+            setup.job.cancel(member(request))
+        return Response(self.get_serializer(setup).data)
 
 
 class EngineSerializer(Shape):

@@ -5,8 +5,10 @@ import zipfile
 from dataclasses import asdict
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db import transaction
 
+from backend.errors import ConflictError
 from backend.setups.models import Setup, check_name
 from backend.stored import adopt, incoming
 from backend.targets.formats.numpy_files import Archive, read_npz
@@ -18,6 +20,7 @@ from simulation.memory import require_capacity
 from simulation.prosthesis.light import LightTable
 from simulation.spec import PRESETS, SetupSpec
 
+MOST_SETUPS = 20
 _MAX_TABLE_BYTES = 64 * 2**20
 _TABLE_ARRAYS = ("table", "depth_um", "radius_um")
 
@@ -42,19 +45,26 @@ def check_free(name: str) -> None:
     check_name(name, "setup")
     if name in PRESETS or Setup.objects.filter(name=name).exists():
         raise InputError(
-            f"A setup named {name} exists already. Setups never change, so choose another name."
+            f"A setup named {name} exists already, perhaps in the bin. Setups never change, so "
+            "choose another name."
         )
 
 
-def create_setup(name: str, values: dict[str, Any], light: LightTable | None = None) -> Setup:
+def create_setup(
+    name: str, values: dict[str, Any], light: LightTable | None = None, owner: User | None = None
+) -> Setup:
     """Store a setup, unbuilt. `values` are changes to the settings of `small`."""
     check_free(name)
     spec = SetupSpec.from_dict(values)
     require_capacity(build_bytes(spec, light or LightTable.fitted()), "This setup")
     with transaction.atomic():
         check_free(name)
+        if owner and Setup.objects.filter(owner=owner).count() >= MOST_SETUPS:
+            raise ConflictError(
+                f"You may have {MOST_SETUPS} setups of your own. Remove one from the bin for good."
+            )
         setup = Setup.objects.create(
-            name=name, settings=asdict(spec), has_own_light=light is not None
+            name=name, owner=owner, settings=asdict(spec), has_own_light=light is not None
         )
         if light:
             storage.save_arrays(setup.light_path, vars(light))

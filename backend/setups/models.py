@@ -1,5 +1,7 @@
 import re
+from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import count
 from pathlib import Path
 
 from django.conf import settings
@@ -10,6 +12,7 @@ from backend.jobs.models import Job, Resumable
 from backend.keeping import KEPT, Kept
 from decoder.presets import THESIS
 from decoder.schedule import FULL, STARTER
+from learning.datasets import require_whole
 from simulation.errors import InputError
 from simulation.spec import PRESETS, SetupSpec
 
@@ -19,7 +22,7 @@ PREPARED_KINDS = ("proportional", "optimised", "instant")
 
 
 def prepared_names(kind: str) -> tuple[str, ...]:
-    """The names under which a preparation stores decoders of a kind."""
+    """The names under which a preparation stores decoders of a kind, from worst to best."""
     return (kind, *(f"{kind}-{level.name}" for level in (STARTER, FULL)))
 
 
@@ -28,8 +31,16 @@ def check_name(name: str, what: str) -> None:
         raise InputError(f"A {what}'s name is up to 50 letters, digits, hyphens and underscores.")
 
 
-class Setup(models.Model):
+def numbered(name: str) -> Iterator[str]:
+    """A name, and then what to call things when it is taken."""
+    yield name
+    yield from (f"{name[:44]}-{number}" for number in count(2))
+
+
+class Setup(Kept):
     name = models.SlugField(unique=True)
+    #: None, for a preset or if a command made it.
+    owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     settings = models.JSONField()
     has_own_light = models.BooleanField(default=False)
     #: The name of the folder that it was imported from, if it is a Mozaik model.
@@ -39,6 +50,10 @@ class Setup(models.Model):
     #: Whether the controls' trials and the mean map have been simulated.
     has_reference = models.BooleanField(default=False)
     has_samples = models.BooleanField(default=False)
+    #: What was found wrong with the files of its preparation, until they are mended.
+    damage = models.TextField(blank=True)
+    #: Whether its files and scores are still as a release before 0.4.0 left them.
+    needs_upgrade = models.BooleanField(default=False)
     #: The latest job that prepares it.
     job = models.OneToOneField(Job, models.PROTECT, null=True)
     created = models.DateTimeField(auto_now_add=True)
@@ -50,12 +65,14 @@ class Setup(models.Model):
     def named(cls, name: str) -> "Setup":
         """A stored setup, or a preset, which is stored on first use."""
         if setup := cls.objects.filter(name=name).first():
+            if setup.deleted:
+                raise InputError(f"Setup {name} is in the bin. Restore it, or choose another.")
             return setup
         if name in PRESETS:
             return cls.objects.get_or_create(
                 name=name, defaults={"settings": asdict(PRESETS[name])}
             )[0]
-        known = sorted({*PRESETS, *cls.objects.values_list("name", flat=True)})
+        known = sorted({*PRESETS, *cls.objects.filter(KEPT).values_list("name", flat=True)})
         raise InputError(f"There is no setup named {name!r}. Choose from: {', '.join(known)}.")
 
     @property
@@ -93,7 +110,9 @@ class Setup(models.Model):
         upload changes the whole lab's default. Any other kind means the latest.
         """
         if name in PREPARED_KINDS:
-            return self.decoders.filter(name__in=prepared_names(name)).order_by("pk").last()
+            names = prepared_names(name)
+            fitted = self.decoders.filter(name__in=names)
+            return max(fitted, key=lambda each: names.index(each.name), default=None)
         stored = self.kept_decoders
         if name in THESIS and (of_kind := [each for each in stored if each.kind == name]):
             return of_kind[-1]
@@ -141,6 +160,11 @@ class Dataset(Resumable, Kept):
     def folder(self) -> Path:
         return self.setup.folder / "datasets" / self.name
 
+    def whole_folder(self) -> Path:
+        """To learn from, once it is done."""
+        require_whole(self.folder, self.pairs)
+        return self.folder
+
 
 class Decoder(Kept):
     setup = models.ForeignKey(Setup, models.PROTECT, related_name="decoders")
@@ -154,6 +178,8 @@ class Decoder(Kept):
     record = models.JSONField(default=dict)
     #: Whether it was trained on recordings of some other cortex.
     transfer = models.BooleanField(default=False)
+    #: Whether its file was lost, and a preparation has fitted another in its place.
+    lost = models.BooleanField(default=False)
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -163,6 +189,11 @@ class Decoder(Kept):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_prepared(self) -> bool:
+        """Whether its setup's preparation fitted it."""
+        return self.kind in PREPARED_KINDS and self.name in prepared_names(self.kind)
 
     @property
     def path(self) -> Path:

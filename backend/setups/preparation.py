@@ -5,14 +5,19 @@ from dataclasses import dataclass
 from functools import partial
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import transaction
 
 from backend import home
+from backend.errors import ConflictError
 from backend.jobs import queue
-from backend.jobs.lease import Lease
+from backend.jobs.models import Status
 from backend.setups import runtime, steps
 from backend.setups.models import Decoder, Setup
 from decoder import schedule
+from simulation.errors import DamagedError
+
+Report = Callable[[str, float], None]
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,8 @@ class Step:
     cost: float
     is_done: Callable[[], bool]
     run: Callable[[steps.Progress], None]
+    #: Whether it goes on from where it was stopped, and so may give up its turn half way.
+    resumes: bool = False
 
 
 def _level(setup: Setup, level: schedule.Level, first: int) -> Iterator[Step]:
@@ -34,8 +41,9 @@ def _level(setup: Setup, level: schedule.Level, first: int) -> Iterator[Step]:
             dataset,
             f"{label}: simulating",
             round_.chunks * (3.2 if round_.number else 2.3),
-            setup.datasets.filter(name=dataset).exists,
+            partial(steps.has_round, setup, round_),
             partial(steps.simulate_round, setup, round_),
+            resumes=True,
         )
         yield Step(
             f"{dataset}-training",
@@ -45,6 +53,7 @@ def _level(setup: Setup, level: schedule.Level, first: int) -> Iterator[Step]:
             if round_ == rounds[-1]
             else steps.checkpoint(setup, round_.number).exists,
             partial(steps.train_round, setup, level, round_),
+            resumes=True,
         )
     yield Step(
         f"instant-{level.name}",
@@ -52,6 +61,7 @@ def _level(setup: Setup, level: schedule.Level, first: int) -> Iterator[Step]:
         0.2 * level.instant_epochs * sum(r.chunks for r in rounds),
         setup.decoders.filter(name=f"instant-{level.name}").exists,
         partial(steps.train_instant, setup, level),
+        resumes=True,
     )
 
 
@@ -92,20 +102,28 @@ def plan(setup: Setup, *, full: bool = False) -> list[Step]:
 
 
 def prepare(
-    setup: Setup, report: Callable[[str, float], None], *, full: bool = False, until: str = ""
+    setup: Setup,
+    report: Report,
+    *,
+    full: bool = False,
+    until: str = "",
+    checkpoint: Report | None = None,
 ) -> None:
-    """Run the steps that are left, up to and including the one named `until`."""
-    planned = plan(setup, full=full)
+    """Run the steps that are left, up to and including the one named `until`.
+
+    Where stopping would lose nothing, `checkpoint` is called in place of `report`.
+    """
+    planned, pause = plan(setup, full=full), checkpoint or report
     if until:
         planned = planned[: [step.name for step in planned].index(until) + 1]
-    left = [step for step in planned if not step.is_done()]
-    total, spent = sum(step.cost for step in left), 0.0
+    left, total = [step for step in planned if not step.is_done()], sum(s.cost for s in planned)
+    spent = total - sum(step.cost for step in left)
     for step in left:
 
         def progress(fraction: float, step: Step = step, spent: float = spent) -> None:
-            report(step.label, (spent + fraction * step.cost) / total)
+            (pause if step.resumes else report)(step.label, (spent + fraction * step.cost) / total)
 
-        progress(0)
+        pause(step.label, spent / total)
         # A command and the site may prepare at once. Whoever comes second finds the step done.
         with home.lock(settings.HOME, f"setup-{setup.pk}-{step.name}"):
             setup.refresh_from_db()
@@ -115,7 +133,9 @@ def prepare(
     setup.refresh_from_db()
 
 
-def prepared_decoder(setup: Setup, name: str, report: Callable[[str, float], None]) -> Decoder:
+def prepared_decoder(
+    setup: Setup, name: str, report: Report, checkpoint: Report | None = None
+) -> Decoder:
     """The decoder of that name, fitted now if it has to be."""
     if decoder := setup.find_decoder(name):
         return decoder
@@ -124,38 +144,56 @@ def prepared_decoder(setup: Setup, name: str, report: Callable[[str, float], Non
         "optimised": f"{steps.dataset_name(schedule.STARTER.rounds[-1])}-training",
         "instant": "instant-starter",
     }
-    prepare(setup, report, until=last_steps[name])
+    prepare(setup, report, until=last_steps[name], checkpoint=checkpoint)
     return prepared_decoder(setup, name, report)
 
 
+def known_damage(setup: Setup) -> str:
+    """What is wrong with the files that its preparation made, as far as a quick look tells."""
+    paths = [decoder.path for decoder in setup.decoders.all() if decoder.is_prepared]
+    paths += [setup.model_folder] * bool(setup.fingerprint)
+    paths += [setup.reference_path] * setup.has_reference
+    missing = (DamagedError(path).finding for path in paths if not path.exists())
+    return setup.damage or next(missing, "")
+
+
 def is_prepared(setup: Setup, *, full: bool = False) -> bool:
-    return plan(setup, full=full)[-1].is_done()
+    best = schedule.FULL if full else schedule.STARTER
+    names = {"proportional", f"optimised-{best.name}", f"instant-{best.name}"}
+    return setup.decoders.filter(name__in=names).count() == len(names) and not known_damage(setup)
 
 
 @transaction.atomic
-def ensure_preparing(setup: Setup, *, full: bool = False) -> None:
-    """Queue the preparation, unless it is done or under way."""
+def start_preparing(setup: Setup, by: User | None, *, full: bool = False) -> None:
+    """Queue the preparation as that member's job, unless it is done or under way."""
     setup.refresh_from_db()
+    if setup.deleted:
+        raise ConflictError(f"Setup {setup} is in the bin. Restore it first.")
     if is_prepared(setup, full=full):
         return
-    if full and setup.job and setup.job.kind != "prepare-full":
-        setup.job.cancel()  # the longer job goes on from where this one is
+    if setup.job:
+        queue.require_restartable(setup.job, by)
+        if full and setup.job.kind != "prepare-full":
+            setup.job.cancel()  # the longer job goes on from where this one is
     if setup.job is None or setup.job.finished:
-        setup.job = queue.submit("prepare-full" if full else "prepare", "training")
+        setup.job = queue.submit("prepare-full" if full else "prepare", "training", by)
         setup.save(update_fields=["job"])
 
 
-def ready_decoder(setup: Setup, name: str) -> Decoder:
+@transaction.atomic
+def ensure_preparing(setup: Setup, by: User | None) -> None:
+    """For work that needs it. It overrides nobody's cancel, and repeats no failed mending."""
+    setup.refresh_from_db()
+    ended = setup.job and setup.job.status
+    if not (
+        setup.deleted or ended == Status.CANCELLED or (ended == Status.FAILED and setup.damage)
+    ):
+        start_preparing(setup, by)
+
+
+def ready_decoder(setup: Setup, name: str, by: User) -> Decoder:
     """For a request, which cannot wait for it to be fitted."""
     if (stored := setup.find_decoder(name)) is None:
-        ensure_preparing(setup)
+        ensure_preparing(setup, by)
         raise runtime.not_ready(setup, f"the {name} decoder")
     return stored
-
-
-def prepare_job(lease: Lease) -> None:
-    prepare(Setup.objects.get(job=lease.job_id), lease.report)
-
-
-def prepare_full_job(lease: Lease) -> None:
-    prepare(Setup.objects.get(job=lease.job_id), lease.report, full=True)

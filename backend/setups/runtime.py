@@ -1,10 +1,12 @@
-"""The objects behind stored rows, opened once per process.
+"""The objects behind stored rows, opened once per process, and again if their files change.
 
 PyTorch and Numba take seconds to import, so each is imported only by what needs it.
 """
 
 import pkgutil
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -13,8 +15,11 @@ import numpy as np
 from django.db import connection
 
 from backend.errors import NotReadyError
+from backend.keeping import KEPT
 from backend.setups.models import Decoder, Setup
+from simulation import storage
 from simulation.engines.registry import DEFAULT_ENGINE, find_engine, is_on_cluster
+from simulation.errors import DamagedError
 
 if TYPE_CHECKING:
     from decoder import base
@@ -34,8 +39,18 @@ def not_ready(setup: Setup, what: str) -> NotReadyError:
     return NotReadyError(f"Waiting for {what} of setup {setup.name} to be prepared.")
 
 
+@contextmanager
+def _noting_damage(setup: Setup) -> Iterator[None]:
+    """So that the setup's page offers to mend it."""
+    try:
+        yield
+    except DamagedError as error:
+        Setup.objects.filter(pk=setup.pk).update(damage=error.finding)
+        raise
+
+
 @lru_cache(maxsize=4)
-def _model(folder: Path) -> "setups.Setup":
+def _model(folder: Path, _stamp: object) -> "setups.Setup":
     from simulation import setups
 
     return setups.Setup.open(folder)
@@ -54,8 +69,7 @@ def _eye(native: "NativeEngine") -> "Eye":
 
 
 @lru_cache(maxsize=8)
-def _decoder(opened: "setups.Setup", path: Path, _pk: int) -> "base.Decoder":
-    """The id tells it from a deleted decoder of the same name."""
+def _decoder(opened: "setups.Setup", path: Path, _stamp: object) -> "base.Decoder":
     from decoder.kinds import open_decoder
 
     return open_decoder(path, opened)
@@ -69,7 +83,7 @@ def _forecaster(opened: "Optimised") -> "Forecaster":
 
 
 @lru_cache(maxsize=4)
-def _reference(path: Path) -> "Reference":
+def _reference(path: Path, _stamp: object) -> "Reference":
     from decoder.controls import Reference
 
     return Reference.open(path)
@@ -78,8 +92,8 @@ def _reference(path: Path) -> "Reference":
 def model(setup: Setup) -> "setups.Setup":
     if not setup.fingerprint:
         raise not_ready(setup, "the cortex")
-    with _opening:
-        return _model(setup.model_folder)
+    with _noting_damage(setup), _opening:
+        return _model(setup.model_folder, storage.stamp(setup.model_folder))
 
 
 def engine(setup: Setup, name: str = DEFAULT_ENGINE, *, in_bulk: bool = False) -> "Engine":
@@ -97,8 +111,9 @@ def eye(setup: Setup) -> "Eye":
 
 
 def decoder(stored: Decoder) -> "base.Decoder":
-    with _opening:
-        return _decoder(model(stored.setup), stored.path, stored.pk)
+    opened = model(stored.setup)
+    with _noting_damage(stored.setup) if stored.is_prepared else nullcontext(), _opening:
+        return _decoder(opened, stored.path, storage.stamp(stored.path))
 
 
 def optimised(stored: Decoder) -> "Optimised":
@@ -109,9 +124,7 @@ def instant(stored: Decoder | None) -> "Instant | None":
     return cast("Instant", decoder(stored)) if stored else None
 
 
-def forecaster(setup: Setup) -> "Forecaster":
-    if (stored := setup.find_decoder("optimised")) is None:
-        raise not_ready(setup, "the optimised decoder")
+def forecaster(stored: Decoder) -> "Forecaster":
     with _opening:
         return _forecaster(optimised(stored))
 
@@ -119,8 +132,8 @@ def forecaster(setup: Setup) -> "Forecaster":
 def reference(setup: Setup) -> "Reference":
     if not setup.has_reference:
         raise not_ready(setup, "the controls")
-    with _opening:
-        return _reference(setup.reference_path)
+    with _noting_damage(setup), _opening:
+        return _reference(setup.reference_path, storage.stamp(setup.reference_path))
 
 
 def preload_in_background() -> None:
@@ -130,8 +143,9 @@ def preload_in_background() -> None:
         with _opening:
             pkgutil.resolve_name("decoder.scores")
             pkgutil.resolve_name("decoder.optimised")
-        for setup in Setup.objects.filter(has_samples=True).order_by("pk")[:2]:
-            engine(setup).setup.currents_pa(np.zeros(setup.spec.leds.shape))
+        for setup in Setup.objects.filter(KEPT, has_samples=True).order_by("pk")[:2]:
+            with suppress(DamagedError):
+                engine(setup).setup.currents_pa(np.zeros(setup.spec.leds.shape))
         connection.close()
 
     threading.Thread(target=preload, daemon=True).start()

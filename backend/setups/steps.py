@@ -24,29 +24,39 @@ from simulation.prosthesis.light import LightTable
 if TYPE_CHECKING:
     from decoder.fitting import Course
     from decoder.optimised import Optimised
+    from simulation.samples import Sample
 
 Progress = Callable[[float], None]
 _FITTING_TARGETS = 12
 
 
+def built(setup: Setup) -> setups.Setup:
+    light = LightTable(**storage.load_arrays(setup.light_path)) if setup.has_own_light else None
+    return setups.Setup.build(setup.spec, light)
+
+
 def build(setup: Setup, progress: Progress) -> None:
     storage.discard_drafts(setup.folder)
     if not setup.model_folder.exists():
-        light = LightTable(**storage.load_arrays(setup.light_path)) if setup.has_own_light else None
-        setups.Setup.build(setup.spec, light).save(setup.model_folder)
+        built(setup).save(setup.model_folder)
     setup.fingerprint = setups.Setup.open(setup.model_folder).fingerprint
     setup.save(update_fields=["fingerprint"])
 
 
-def add_samples(setup: Setup, progress: Progress) -> None:
+def computed_samples(setup: Setup) -> list["Sample"]:
     from simulation.samples import samples, seen_samples
 
     computed = list(samples(runtime.engine(setup)))
-    if not setup.mozaik_model:
-        computed += seen_samples(runtime.eye(setup))
+    return computed if setup.mozaik_model else [*computed, *seen_samples(runtime.eye(setup))]
+
+
+def add_samples(setup: Setup, progress: Progress) -> None:
+    computed = computed_samples(setup)
     with transaction.atomic():
-        for sample in computed:
-            Target.store(setup, sample.name, sample.rates_hz, sample.pattern)
+        for name, rates_hz, pattern in computed:
+            Target.store(
+                setup, name, rates_hz, pattern, kind="mean" if pattern is None else "trial"
+            )
         setup.has_samples = True
         setup.save(update_fields=["has_samples"])
 
@@ -81,15 +91,22 @@ def _previous(setup: Setup, round_: Round) -> "Optimised | None":
     )
 
 
+def has_round(setup: Setup, round_: Round) -> bool:
+    dataset = setup.datasets.filter(name=dataset_name(round_)).first()
+    return bool(dataset and not any(datasets.missing(dataset.folder, dataset.pairs)))
+
+
 def simulate_round(setup: Setup, round_: Round, progress: Progress) -> None:
     from decoder import rounds
 
     make_chunk = partial(
         rounds.simulate_chunk, runtime.engine(setup), round_, _previous(setup, round_)
     )
-    dataset = Dataset(setup=setup, name=dataset_name(round_))
-    datasets.fill(dataset.folder, round_.chunks * datasets.CHUNK, make_chunk, progress)
-    dataset.pairs = datasets.Stream([dataset.folder]).count
+    name = dataset_name(round_)
+    dataset = setup.datasets.filter(name=name).first() or Dataset(
+        setup=setup, name=name, pairs=round_.chunks * datasets.CHUNK
+    )
+    datasets.fill(dataset.folder, dataset.pairs, make_chunk, progress)
     dataset.save()
 
 
@@ -103,7 +120,7 @@ def _course(
     from decoder.fitting import Course
 
     return Course(
-        [dataset.folder for dataset in _calibration(setup, rounds)],
+        [dataset.whole_folder() for dataset in _calibration(setup, rounds)],
         replace(PRESETS[kind], epochs=epochs, seed=rounds[-1].number),
         setup.folder / "checkpoints" / f"{kind}-{len(rounds)}",
         lambda done, _: progress(done),

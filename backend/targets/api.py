@@ -2,6 +2,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
@@ -10,11 +11,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from backend import responses
+from backend import places, responses
 from backend.accounts.authentication import member, require_control
 from backend.bin.api import Binning
-from backend.experiments.access import readable_targets
-from backend.keeping import visible_to
+from backend.experiments import privacy
+from backend.experiments.models import Experiment
+from backend.experiments.rescoring import correct_kind
+from backend.keeping import KEPT
 from backend.requests import named_file, of_setup, validated
 from backend.schema import BY_SETUP, sends_file
 from backend.setups.models import Setup
@@ -24,7 +27,6 @@ from backend.targets.models import Target
 from backend.targets.reading import Upload, read_upload
 from backend.targets.serializers import TargetSerializer
 from backend.targets.uploads import store_upload
-from simulation.errors import InputError
 
 _FORM = "multipart/form-data"
 
@@ -50,8 +52,8 @@ class TargetViewSet(Binning, mixins.ListModelMixin, viewsets.GenericViewSet[Targ
     def get_queryset(self) -> QuerySet[Target]:
         user, query = member(self.request), self.request.query_params
         if self.action != "list":
-            return readable_targets(user).select_related("setup", "owner")
-        targets = Target.objects.filter(visible_to(user), on_leaderboard=False)
+            return privacy.targets(user).select_related("setup", "owner")
+        targets = privacy.listed_targets(user)
         if "sample" in query:
             targets = targets.filter(owner__isnull=query["sample"] == "true")
         return of_setup(targets.select_related("setup", "owner").order_by("-pk"), self.request)
@@ -69,6 +71,7 @@ class TargetViewSet(Binning, mixins.ListModelMixin, viewsets.GenericViewSet[Targ
             seed=values["seed"],
             trials=values["trials"],
             private=values["private"],
+            kind=values["target_kind"],
         )
         return Response(TargetSerializer(target).data, status=201)
 
@@ -79,7 +82,9 @@ class TargetViewSet(Binning, mixins.ListModelMixin, viewsets.GenericViewSet[Targ
     def preview(self, request: Request) -> Response:
         """How a file would be read. Nothing is stored."""
         values = validated(serializers.FileSerializer, request.data)
-        outcome = read_upload(upload := _upload(Setup.named(values["setup"]), values))
+        upload = _upload(Setup.named(values["setup"]), values)
+        with places.reading():
+            outcome = read_upload(upload)
         shown: dict[str, Any] = {"map": None, "pattern": None}
         if outcome.values is not None and upload.is_picture:
             shown["pattern"] = responses.as_rows(outcome.values)
@@ -95,19 +100,48 @@ class TargetViewSet(Binning, mixins.ListModelMixin, viewsets.GenericViewSet[Targ
         maps = responses.target_fields(target.array("rates_hz"), target.region(), grid)
         return Response({**TargetSerializer(target).data, **maps})
 
+    def _controlled(self) -> Target:
+        target: Target = self.get_object()
+        require_control(self.request, target.owner)
+        return target
+
     def partial_update(self, request: Request, pk: str) -> Response:
-        """Rename it, or change who sees it. An experiment always shows its own targets."""
-        require_control(request, (target := self.get_object()).owner)
-        form = TargetSerializer(target, request.data, partial=True)
+        """Rename it, correct its kind, or change who sees it. What is not sent stays as it is."""
+        form = TargetSerializer(target := self._controlled(), request.data, partial=True)
         form.is_valid(raise_exception=True)
-        if target.owner is None and form.validated_data.get("private"):
-            raise InputError("A setup's own targets cannot be private.")
-        form.save()
-        return Response(form.data)
+        with transaction.atomic():
+            if "private" in (changes := form.validated_data):
+                privacy.set_private(target, private=changes.pop("private"))
+            if "kind" in changes:
+                correct_kind(target, changes.pop("kind"))
+            Target.objects.filter(pk=target.pk).update(**changes)
+        target.refresh_from_db()
+        return Response(TargetSerializer(target).data)
+
+    def _reach(self, target: Target) -> Response:
+        through = list(privacy.shared_through(target).values("id", "title"))
+        others = Experiment.objects.filter(KEPT, entries__target=target).exclude(
+            owner=target.owner_id
+        )
+        lab_sees = privacy.targets(privacy.ANYONE).filter(pk=target.pk).exists()
+        return Response({"lab_sees": lab_sees, "through": through, "others": others.count()})
+
+    @extend_schema(responses=serializers.ReachSerializer)
+    @action(detail=True)
+    def reach(self, request: Request, pk: str) -> Response:
+        """For its owner: whether the lab can still reach it, and how."""
+        return self._reach(self._controlled())
+
+    @extend_schema(request=None, responses=serializers.ReachSerializer)
+    @action(detail=True, methods=["post"])
+    def withdraw(self, request: Request, pk: str) -> Response:
+        """Make it private, and your experiments on it too. Other members' are then hidden."""
+        privacy.withdraw(target := self._controlled())
+        return self._reach(target)
 
     @sends_file()
     @action(detail=True)
-    def array(self, request: Request, pk: str) -> HttpResponse:
+    def array(self, request: Request, pk: str) -> responses.Download:
         """The map as .npy, with NaN where it covers no bin."""
         target = self.get_object()
         return responses.array_download(target.masked_hz(), f"target-{target.pk}")

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from django.conf import settings
@@ -9,6 +9,12 @@ from django.db import models
 from backend.keeping import Kept
 from backend.setups.models import Setup
 from backend.stored import WithArrays, new_file
+from decoder.target_kinds import TARGET_KINDS, TargetKind
+from simulation import storage
+
+
+def checksum_of(rates_hz: np.ndarray) -> str:
+    return storage.checksum([np.ascontiguousarray(rates_hz, "<f4")])
 
 
 class Target(WithArrays, Kept):
@@ -19,6 +25,11 @@ class Target(WithArrays, Kept):
     #: Samples have no owner.
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     private = models.BooleanField(default=False)
+    kind = models.CharField(max_length=10, choices=TARGET_KINDS.items(), default="mean")
+    #: Of its rates, to tell whether a sample that was lost has been made again exactly.
+    checksum = models.CharField(max_length=16, blank=True)
+    #: Whether it came with an experiment, in a bundle or for a percept, and goes with the last.
+    attached = models.BooleanField(default=False)
     #: Whether a known pattern evoked it.
     has_pattern = models.BooleanField()
     #: Whether it covers only some of the bins.
@@ -44,6 +55,7 @@ class Target(WithArrays, Kept):
         owner: User | None = None,
         notes: Sequence[str] = (),
         *,
+        kind: TargetKind,
         region: np.ndarray | None = None,
         **fields: Any,
     ) -> "Target":
@@ -53,12 +65,18 @@ class Target(WithArrays, Kept):
                 setup=setup,
                 name=name,
                 owner=owner,
+                kind=kind,
+                checksum=checksum_of(rates_hz),
                 has_pattern=pattern is not None,
                 has_region=region is not None,
                 notes=list(notes),
                 file=file,
                 **fields,
             )
+
+    @property
+    def stated_kind(self) -> TargetKind:
+        return cast(TargetKind, self.kind)
 
     def region(self) -> np.ndarray | None:
         return self.array("region") if self.has_region else None

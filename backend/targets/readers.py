@@ -40,17 +40,19 @@ FORMATS = {
     **dict.fromkeys((".h5", ".hdf5", ".hdf"), Format("HDF5", "hdf5:read_hdf5", True)),
     ".nwb": Format("NWB", "nwb:read_nwb", True),
     **dict.fromkeys((".tif", ".tiff"), Format("TIFF", "tiff:read_tiff", True)),
-    **dict.fromkeys((".png", ".jpg", ".jpeg"), Format("PNG or JPEG", "images:read_image")),
+    **dict.fromkeys(
+        (".png", ".jpg", ".jpeg", ".webp"), Format("PNG, JPEG or WebP", "images:read_image")
+    ),
     **dict.fromkeys((".csv", ".tsv", ".txt"), Format("text")),
     **dict.fromkeys((".dat", ".gdf"), Format("NEST", "lists:read_nest")),
 }
-PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".npy", ".npz", ".csv", ".tsv", ".txt")
+PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".webp", ".npy", ".npz", ".csv", ".tsv", ".txt")
 
 
 def format_of(file: NamedFile) -> Format:
     if (found := FORMATS.get(Path(file.name).suffix.lower())) is None:
         raise InputError(
-            f"{file.name} is not a kind of file that holds a map. Use {', '.join(FORMATS)}."
+            f"{file.name} is not a kind of file that can be read here. Use {', '.join(FORMATS)}."
         )
     if file.path.stat().st_size == 0:
         raise InputError(f"{file.name} is empty.")

@@ -11,7 +11,7 @@ from backend.targets.choices import Choices, Option, QuestionError, Reading
 from backend.targets.formats.contents import Array, Positions, Spikes
 from backend.targets.formats.lists import read_positions
 from backend.targets.isolation import isolated
-from backend.targets.rates import as_picture, as_rates, rescaled
+from backend.targets.rates import Conversion, rescaling, to_picture, to_rates
 from backend.targets.readers import NamedFile, format_of, read_variable
 from backend.targets.spike_maps import spike_map
 from backend.targets.stacks import as_stack, pick_map
@@ -47,7 +47,7 @@ class Outcome:
     options: tuple[Option, ...] = ()
 
 
-def _placed(values: np.ndarray, grid: Grid, reading: Reading) -> np.ndarray:
+def _placed(values: np.ndarray, convert: Conversion, grid: Grid, reading: Reading) -> np.ndarray:
     """On the grid, with NaN where nothing was measured."""
     (rows, columns), asked = values.shape, reading.asked
     pixel_um = reading.settle("pixel_um", grid.side_um / max(rows, columns))
@@ -63,22 +63,24 @@ def _placed(values: np.ndarray, grid: Grid, reading: Reading) -> np.ndarray:
         reading.notes.append("It is not square, so it was centred, with zeros beside it.")
         reading.settle("missing", "zero")
     total, share = (
-        fit_picture(part, grid, pixel_um, centre_um)
-        for part in (np.nan_to_num(values), ~np.isnan(values))
+        fit_picture(values, grid, pixel_um, centre_um, each)
+        for each in (lambda part: np.nan_to_num(convert(part)), lambda part: ~np.isnan(part))
     )
     if not (share > 0.5).any():
         raise InputError("Placed so, it covers no bin. Check its µm per pixel and its centre.")
     return np.where(share > 0.5, total / np.maximum(share, 0.5), np.float32(np.nan))
 
 
-def _in_view(picture: np.ndarray, spec: SetupSpec, reading: Reading) -> np.ndarray:
+def _in_view(
+    picture: np.ndarray, convert: Conversion, spec: SetupSpec, reading: Reading
+) -> np.ndarray:
     """Its central square, on pixels far finer than the retina resolves."""
     view = Grid(math.ceil(spec.field_deg / _VIEW_PIXEL_DEG), _VIEW_PIXEL_DEG)
     reading.notes.append(
-        f"Its central square fills the eye's field of {spec.field_deg:g}°, of which "
-        f"the map covers the middle {spec.grid.side_um / UM_PER_DEGREE:g}°."
+        f"It is cropped to its central square, which fills the eye's field of {spec.field_deg:g}°. "
+        f"The map covers the middle {spec.grid.side_um / UM_PER_DEGREE:g}°."
     )
-    return fit_picture(picture, view, view.side_um / min(picture.shape)).clip(0, 1)
+    return fit_picture(picture, view, view.side_um / min(picture.shape), convert=convert).clip(0, 1)
 
 
 def _positions(file: NamedFile | None) -> Positions | None:
@@ -93,16 +95,17 @@ def _read(upload: Upload, reading: Reading) -> Outcome:
     if isinstance(variable, Spikes):
         if upload.is_picture:
             raise InputError(f"The file holds {variable.description}, and no picture.")
-        values = rescaled(spike_map(variable, _positions(upload.positions), spec, reading), reading)
+        values = spike_map(variable, _positions(upload.positions), spec, reading)
+        values = rescaling(float(np.nanmax(values)), spec, reading)(values)
     else:
         values = pick_map(as_stack(variable, reading), reading)
         if upload.kind in ("seen", "predicted"):
-            return Outcome(reading, _in_view(as_picture(values, variable), spec, reading))
+            return Outcome(reading, _in_view(values, to_picture(values, variable), spec, reading))
         if upload.is_picture:
-            pattern = _placed(as_picture(values, variable), spec.leds, reading)
+            pattern = _placed(values, to_picture(values, variable), spec.leds, reading)
             reading.choices.pop("missing", None)
             return Outcome(reading, np.nan_to_num(pattern).clip(0, 1))
-        values = _placed(as_rates(values, variable, spec, reading), spec.grid, reading)
+        values = _placed(values, to_rates(values, variable, spec, reading), spec.grid, reading)
     known, region = ~np.isnan(values), None
     if (
         not known.all()
@@ -142,8 +145,8 @@ def own_values(upload: Upload) -> tuple[np.ndarray, list[str]]:
 def pictures_in(file: NamedFile) -> Iterator[np.ndarray]:
     """Each picture of a file that needs no choices, in [0, 1]."""
     if format_of(file).is_risky:
-        raise InputError("Pictures come as PNG, JPEG, .npy, .npz or a table.")
+        raise InputError("Pictures come as PNG, JPEG, WebP, .npy, .npz or a table.")
     variable = read_variable(file, reading := Reading(Choices()))
     if not isinstance(variable, Array):
         raise InputError(f"The file holds {variable.description}, and no picture.")
-    return (as_picture(values, variable) for values in as_stack(variable, reading))
+    return (to_picture(values, variable)(values) for values in as_stack(variable, reading))

@@ -9,6 +9,7 @@ from backend.targets.choices import MS_PER, UM_PER
 from backend.targets.formats.tables import LABELS
 from backend.targets.models import Target
 from backend.targets.stacks import AXES, ORIGINS
+from decoder.target_kinds import TARGET_KINDS
 from simulation.maps import MAX_RATE_HZ
 
 MAX_SEEN_TRIALS = 32
@@ -22,7 +23,28 @@ class TargetSerializer(serializers.ModelSerializer[Target]):
     class Meta:
         model = Target
         read_only_fields = ("has_pattern", "source")
-        fields = ("id", "name", "setup", "owner", "private", *read_only_fields, "notes", "created")
+        fields = (
+            "id",
+            "name",
+            "setup",
+            "owner",
+            "private",
+            "kind",
+            *read_only_fields,
+            "notes",
+            "created",
+        )
+
+
+class SharingSerializer(Shape):
+    id = serializers.IntegerField()
+    title = serializers.CharField()
+
+
+class ReachSerializer(Shape):
+    lab_sees = serializers.BooleanField(help_text="Whether every member can reach it.")
+    through = SharingSerializer(many=True, help_text="Its owner's experiments that the lab sees.")
+    others = serializers.IntegerField(help_text="How many experiments other members have on it.")
 
 
 class TargetWithMapSerializer(TargetSerializer):
@@ -106,6 +128,9 @@ class UploadSerializer(FileSerializer):
         min_value=1,
         max_value=MAX_SEEN_TRIALS,
         help_text="To average, for `seen`.",
+    )
+    target_kind = serializers.ChoiceField(
+        list(TARGET_KINDS), default=None, allow_null=True, help_text="By default, as it looks."
     )
     private = serializers.BooleanField(default=False)
     seed = serializers.IntegerField(default=None, allow_null=True, min_value=0, max_value=MAX_SEED)

@@ -88,7 +88,7 @@ def pick_map(stack: np.ndarray, reading: Reading) -> np.ndarray:
     """One of them, or the mean over a window."""
     count, asked = len(stack), reading.asked
     if count == 1 and not asked.index:
-        return np.asarray(stack[0], float)
+        return np.asarray(stack[0])
     first = reading.settle("index", None if asked.last_index is None else 0)
     last = reading.settle("last_index", first)
     if first is None or not first <= last < count:
@@ -103,4 +103,4 @@ def pick_map(stack: np.ndarray, reading: Reading) -> np.ndarray:
     which = f"map {first}" if first == last else f"the mean of maps {first} to {last}"
     reading.notes.append(f"It is {which}, of {count}.")
     with np.errstate(invalid="ignore", over="ignore"):
-        return np.asarray(stack[first : last + 1].mean(0, dtype=float))
+        return np.asarray(stack[first] if first == last else stack[first : last + 1].mean(0, float))

@@ -21,6 +21,7 @@ from backend.vision.models import Encoder, Recording
 from encoder import sessions
 from encoder.presets import PRESETS, Architecture
 from learning.settings import Settings
+from simulation import storage
 from simulation.errors import InputError
 
 if TYPE_CHECKING:
@@ -52,7 +53,6 @@ def _recordings(setup: Setup, names: Sequence[str]) -> list[Recording]:
     return chosen
 
 
-@transaction.atomic
 def create_encoder(
     setup: Setup,
     name: str,
@@ -68,22 +68,28 @@ def create_encoder(
 ) -> Encoder:
     """Queue it, to wait for its recordings if need be. `settings` are changes to the preset's."""
     Encoder.check_free(setup, name)
+    if device == "cuda":
+        from learning.training import choose_device
+
+        choose_device(device)  # which refuses it without a GPU
     used, chosen = _recordings(setup, recordings), PRESETS[preset]
     if not 0 <= eye_rounds <= MOST_EYE_ROUNDS:
         raise InputError(f"The eye is tracked for 0 to {MOST_EYE_ROUNDS} rounds.")
-    encoder = Encoder.objects.create(
-        setup=setup,
-        name=name,
-        owner=owner,
-        preset=preset,
-        architecture=asdict(replace(chosen.architecture, rectify_oriented=rectify_oriented)),
-        settings=asdict(changed(chosen.settings, "an encoder", settings or {})),
-        eye_rounds=eye_rounds,
-        baselines=baselines,
-        device=device,
-        job=queue.submit("encoder", resuming.LANE, owner),
-    )
-    encoder.recordings.set(used)
+    with transaction.atomic():
+        Encoder.check_free(setup, name)
+        encoder = Encoder.objects.create(
+            setup=setup,
+            name=name,
+            owner=owner,
+            preset=preset,
+            architecture=asdict(replace(chosen.architecture, rectify_oriented=rectify_oriented)),
+            settings=asdict(changed(chosen.settings, "an encoder", settings or {})),
+            eye_rounds=eye_rounds,
+            baselines=baselines,
+            device=device,
+            job=queue.submit("encoder", resuming.LANE, owner),
+        )
+        encoder.recordings.set(used)
     return encoder
 
 
@@ -95,7 +101,8 @@ def _train(encoder: Encoder, lease: Lease) -> None:
         if len(curve) > len(encoder.curve):
             encoder.curve = list(curve)
             encoder.save(update_fields=["curve"])
-        lease.report(stage, done)
+        # A round of tracking is stored only at its end.
+        (lease.report if stage.startswith("Tracking") else lease.checkpoint)(stage, done)
 
     course = Course(
         [recording.folder for recording in encoder.used],
@@ -119,12 +126,12 @@ def train_job(lease: Lease) -> None:
         if not encoder.path.exists():
             _train(encoder, lease)
         shutil.rmtree(encoder.folder / "checkpoints", ignore_errors=True)
-    encoder.gains = _opened(encoder.path).mean_gains()
+    encoder.gains = _opened(encoder.path, storage.stamp(encoder.path)).mean_gains()
     encoder.save(update_fields=["gains"])
 
 
 @lru_cache(maxsize=4)
-def _opened(path: Path) -> "Fit":
+def _opened(path: Path, _stamp: object) -> "Fit":
     from encoder.fits import Fit
 
     return Fit.open(path)
@@ -132,4 +139,4 @@ def _opened(path: Path) -> "Fit":
 
 def fit_of(encoder: Encoder) -> "Fit":
     resuming.require_done(encoder)
-    return _opened(encoder.path)
+    return _opened(encoder.path, storage.stamp(encoder.path))

@@ -1,12 +1,11 @@
 from pathlib import Path
 
-from django.contrib.auth.models import User
 from django.db import models
 
 from backend.experiments.models import Experiment
-from backend.jobs.models import Resumable
+from backend.jobs.models import UNFINISHED, Resumable
 from backend.keeping import Kept
-from backend.setups.models import Decoder, Setup, check_name
+from backend.setups.models import Decoder, Setup, check_name, numbered
 from backend.stored import WithArrays
 from simulation.errors import InputError
 
@@ -16,6 +15,8 @@ class Work(Resumable, Kept):
 
     setup = models.ForeignKey(Setup, models.PROTECT, related_name="%(class)ss")
     name = models.SlugField()
+    #: Whether it was made only because a pathway needed it.
+    implicit = models.BooleanField(default=False)
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -32,6 +33,12 @@ class Work(Resumable, Kept):
         check_name(name, what := str(cls._meta.verbose_name))
         if cls._default_manager.filter(setup=setup, name__iexact=name).exists():
             raise InputError(f"The name {name} is taken by another {what}, perhaps in the bin.")
+
+    @classmethod
+    def free_name(cls, setup: Setup, wanted: str) -> str:
+        """That name, with a number if it is taken."""
+        named = cls._default_manager.filter(setup=setup)
+        return next(name for name in numbered(wanted) if not named.filter(name__iexact=name))
 
     @property
     def folder(self) -> Path:
@@ -84,6 +91,16 @@ class Pathway(Work):
     def path(self) -> Path:
         return self.folder / "pathway.safetensors"
 
+    def companions(self) -> list[Resumable]:
+        """The recordings and encoder that were made for it, unless other work waits for them."""
+        encoder = self.encoder
+        others = encoder.pathways.exclude(pk=self.pk).filter(job__status__in=UNFINISHED)
+        if not encoder.implicit or (others.exists() and not encoder.state.finished):
+            return []
+        waiting = Encoder.objects.exclude(pk=encoder.pk).filter(job__status__in=UNFINISHED)
+        needed = encoder.recordings.filter(encoders__in=waiting, job__status__in=UNFINISHED)
+        return [*(each for each in encoder.used if each.implicit and each not in needed), encoder]
+
 
 class Percept(Resumable, WithArrays):
     """A picture, and the experiment on its predicted map. Its own job shows it to the eye.
@@ -97,10 +114,5 @@ class Percept(Resumable, WithArrays):
     def __str__(self) -> str:
         return self.experiment.title
 
-    @classmethod
-    def seen_by(cls, user: User) -> models.QuerySet["Percept"]:
-        return cls.objects.filter(experiment__in=Experiment.seen_by(user))
-
-    @property
-    def private(self) -> bool:
-        return self.experiment.private
+    def companions(self) -> list[Resumable]:
+        return [self.experiment]

@@ -1,6 +1,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -9,35 +10,42 @@ from backend.decoders.submission import DEVICES
 from backend.jobs.models import Status
 from backend.keeping import KEPT
 from backend.pages import chosen_setup, setup_names, start_of
-from backend.setups.models import PREPARED_KINDS, Decoder, Setup
+from backend.setups.models import PREPARED_KINDS, Decoder
 from backend.targets.readers import PICTURE_ENDINGS
 from backend.targets.serializers import MAX_SEEN_TRIALS
 from backend.vision.api.percepts import DEFAULT_TRIALS
 from backend.vision.encoders import MOST_EYE_ROUNDS
-from backend.vision.models import Encoder, Pathway, Percept, Recording, Work
-from backend.vision.pathways import STANDARD, ready_pathways
+from backend.vision.models import Encoder, Pathway, Recording, Work
+from backend.vision.pathways import ready_pathways
+from backend.vision.percepts import percepts_for
 from encoder.imports import Description
 from encoder.presets import PARTS, PRESETS, SCENES
 from encoder.sessions import Session
 from simulation.maps import COLUMN_SIGMA_UM
 
-_RECENT = 12
+_PAGE = 24
 
 
 def percepts(request: HttpRequest, pk: int | None = None) -> HttpResponse:
-    seen = Percept.seen_by(member(request))
+    seen = percepts_for(member(request))
     shown = None if pk is None else get_object_or_404(seen, pk=pk)
-    setup = shown.pathway.setup.name if shown else chosen_setup(request.GET.get("setup"))
+    setup = shown.pathway.setup.name if shown else chosen_setup(request)
     decoders = Decoder.objects.filter(KEPT, setup__name=setup).values_list("name", flat=True)
     recent = seen.filter(pathway__setup__name=setup).select_related("experiment", "owner")
     context = {
         "setup": setup,
         "setups": setup_names(),
         "percept": shown,
-        "pathways": ready_pathways(setup),
-        "standard": Pathway.objects.filter(KEPT, setup__name=setup, name=STANDARD).first(),
+        "pathways": (ready := ready_pathways(setup)),
+        "unready": []
+        if ready
+        else Pathway.objects.filter(KEPT, setup__name=setup)
+        .exclude(job__status=Status.DONE)
+        .order_by("pk"),
         "decoders": dict.fromkeys([*PREPARED_KINDS, *decoders]),
-        "recent": recent.defer("experiment__scores").order_by("-pk")[:_RECENT],
+        "recent": Paginator(recent.defer("experiment__scores").order_by("-pk"), _PAGE).get_page(
+            request.GET.get("page")
+        ),
         "endings": ",".join(PICTURE_ENDINGS),
         "trials": {"default": DEFAULT_TRIALS, "most": MAX_SEEN_TRIALS},
         "sigma_um": COLUMN_SIGMA_UM,
@@ -45,14 +53,14 @@ def percepts(request: HttpRequest, pk: int | None = None) -> HttpResponse:
             request,
             percept=pk,
             may_control=bool(shown and may_control(request, shown.owner)),
-            settings=asdict(Setup.named(setup).spec) if shown else None,
+            settings=asdict(shown.pathway.setup.spec) if shown else None,
         ),
     }
     return render(request, "percept.html", context)
 
 
 def encoders(request: HttpRequest) -> HttpResponse:
-    setup = chosen_setup(request.GET.get("setup"))
+    setup = chosen_setup(request)
     listed: dict[str, Any] = {"recordings": Recording, "encoders": Encoder, "pathways": Pathway}
     context: dict[str, Any] = {
         **{
@@ -77,7 +85,7 @@ def _work(request: HttpRequest, row: Work, **more: Any) -> HttpResponse:
         may_control=may_control(request, row.owner),
         done=row.status == Status.DONE,
     )
-    context = {"work": row, "setup": row.setup.name, "start": start, **more}
+    context = {"work": row, "type": kind, "setup": row.setup.name, "start": start, **more}
     return render(request, f"{kind}.html", context)
 
 

@@ -1,20 +1,19 @@
 """A setup's pathways: making them, finding one, and predicting with it."""
 
 import shutil
-from collections.abc import Iterator
 from dataclasses import asdict
-from functools import lru_cache, partial
-from itertools import count
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import numpy as np
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
-from backend import home
-from backend.decoders.names import is_free
+from backend import home, places
+from backend.decoders.names import free_name
 from backend.errors import NotReadyError
 from backend.jobs import queue, resuming
 from backend.jobs.lease import Lease
@@ -25,12 +24,13 @@ from backend.setups.models import Setup
 from backend.setups.preparation import prepare, prepared_decoder
 from backend.setups.publishing import publish
 from backend.vision.encoders import create_encoder, fit_of
-from backend.vision.models import Encoder, Pathway
+from backend.vision.models import Encoder, Pathway, Recording, Work
 from backend.vision.recordings import create_recording, require_eye
 from decoder.presets import SPECIALISING
 from encoder import scenes as scenery
 from encoder.presets import SCENES
 from encoder.sessions import on_screen
+from simulation import storage
 from simulation.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,17 +41,33 @@ if TYPE_CHECKING:
 #: The name of the recording, the encoder and the pathway that are made when none is named.
 STANDARD = "standard"
 FEWEST_SCENES, MOST_SCENES = 32, 100_000
+Part = TypeVar("Part", bound=Work)
 _SEEING, _FITTING = 0.75, 0.17  # shares of the work
 
 
+def _standard(rows: QuerySet[Part]) -> Part | None:
+    """It has another name, if one of that name was in the bin when it was made."""
+    return rows.filter(KEPT, Q(name=STANDARD) | Q(implicit=True)).order_by("pk").first()
+
+
+def _implicitly(part: Part) -> Part:
+    part.implicit = True
+    part.save(update_fields=["implicit"])
+    return part
+
+
 def _encoder(setup: Setup, name: str | None, owner: User | None) -> Encoder:
-    if encoder := setup.encoders.filter(KEPT, name=name or STANDARD).first():
-        return encoder
     if name:
-        raise InputError(f"Setup {setup.name} has no encoder named {name!r}.")
-    if not setup.recordings.filter(KEPT, name=STANDARD).exists():
-        create_recording(setup, STANDARD, owner)
-    return create_encoder(setup, STANDARD, owner, recordings=[STANDARD])
+        if (named := setup.encoders.filter(KEPT, name=name).first()) is None:
+            raise InputError(f"Setup {setup.name} has no encoder named {name!r}.")
+        return named
+    if encoder := _standard(setup.encoders.all()):
+        return encoder
+    recording = _standard(setup.recordings.all()) or _implicitly(
+        create_recording(setup, Recording.free_name(setup, STANDARD), owner)
+    )
+    name = Encoder.free_name(setup, STANDARD)
+    return _implicitly(create_encoder(setup, name, owner, recordings=[recording.name]))
 
 
 @transaction.atomic
@@ -60,6 +76,8 @@ def create_pathway(
 ) -> Pathway:
     """Queue it. With no encoder named, it uses the standard one, and queues that if need be."""
     require_eye(setup)
+    if name == STANDARD and setup.pathways.filter(name=name).exclude(KEPT).exists():
+        name = Pathway.free_name(setup, name)
     Pathway.check_free(setup, name)
     if not FEWEST_SCENES <= scenes <= MOST_SCENES:
         raise InputError(f"A pathway learns from {FEWEST_SCENES} to {MOST_SCENES:,} scenes.")
@@ -68,10 +86,13 @@ def create_pathway(
         raise InputError(
             f"A pathway needs an encoder of this setup's own cells, and {foreign[0]} was uploaded."
         )
-    job = queue.submit("pathway", resuming.LANE, owner)
-    return Pathway.objects.create(
-        setup=setup, name=name, owner=owner, encoder=chosen, scenes=scenes, job=job
+    pathway = Pathway.objects.create(
+        setup=setup, name=name, owner=owner, encoder=chosen, scenes=scenes
     )
+    resuming.resume(pathway, owner)  # its parts, if they stopped with an earlier pathway
+    pathway.job = queue.submit("pathway", resuming.LANE, owner)
+    pathway.save(update_fields=["job"])
+    return pathway
 
 
 def _fit(pathway: Pathway, seen: Path, lease: Lease) -> None:
@@ -94,7 +115,12 @@ def _specialise(pathway: Pathway, seen: Path, lease: Lease) -> None:
 
     setup, before = pathway.setup, _SEEING + _FITTING
     general, teacher = (
-        prepared_decoder(setup, kind, lambda stage, _: lease.report(stage, before))
+        prepared_decoder(
+            setup,
+            kind,
+            lambda stage, _: lease.report(stage, before),
+            lambda stage, _: lease.checkpoint(stage, before),
+        )
         for kind in ("instant", "optimised")
     )
     contents, scores = Course(
@@ -110,14 +136,9 @@ def _specialise(pathway: Pathway, seen: Path, lease: Lease) -> None:
     )
     how = {"training": asdict(SPECIALISING), "partner": teacher.name, "scores": scores}
     with lease.committing("Training its decoder", 1):
-        name = next(filter(partial(is_free, setup), _decoder_names(pathway)))
+        name = free_name(setup, f"{pathway.name[:30]}-instant")
         pathway.decoder = publish(setup, name, "instant", contents, (), pathway.owner, **how)
         pathway.save(update_fields=["decoder"])
-
-
-def _decoder_names(pathway: Pathway) -> Iterator[str]:
-    yield (name := f"{pathway.name[:30]}-instant")
-    yield from (f"{name}-{number}" for number in count(2))
 
 
 def fit_job(lease: Lease) -> None:
@@ -143,14 +164,14 @@ def fit_job(lease: Lease) -> None:
 
 
 @lru_cache(maxsize=4)
-def _opened(path: Path, model: "setups.Setup") -> "pathways.Pathway":
+def _opened(path: Path, model: "setups.Setup", _stamp: object) -> "pathways.Pathway":
     from encoder import pathways
 
     return pathways.Pathway.open(path, model)
 
 
 def opened(pathway: Pathway) -> "pathways.Pathway":
-    return _opened(pathway.path, runtime.model(pathway.setup))
+    return _opened(pathway.path, runtime.model(pathway.setup), storage.stamp(pathway.path))
 
 
 def ready_pathways(setup: str) -> list[Pathway]:
@@ -175,5 +196,7 @@ def find_pathway(setup: Setup, name: str | None = None) -> Pathway:
 
 def predict(pathway: Pathway, picture: np.ndarray) -> tuple[np.ndarray, str]:
     """The map of seeing a picture, and a note that says where it came from."""
-    (rates_hz,) = opened(pathway).predictor.rates_hz(on_screen(picture, pathway.setup.spec)[None])
+    shown = on_screen(picture, pathway.setup.spec)
+    with places.computing():
+        (rates_hz,) = opened(pathway).predictor.rates_hz(shown[None])
     return rates_hz, f"It is the map of seeing the picture, as pathway {pathway} predicts it."

@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 
+from backend import places
+from backend.experiments import privacy
 from backend.experiments.arrays import entry_at, trial_maps_hz
 from backend.experiments.submission import submit_experiment
 from backend.jobs import queue
@@ -16,15 +19,20 @@ from backend.setups import runtime
 from backend.stored import new_file
 from backend.targets.choices import Choices, QuestionError
 from backend.targets.models import Target
-from backend.targets.readers import NamedFile
+from backend.targets.readers import FORMATS, NamedFile
 from backend.targets.reading import Upload, read_upload
 from backend.vision.models import Pathway, Percept
 from backend.vision.pathways import opened, predict
 from encoder.sessions import on_screen
 from simulation import storage
 from simulation.engines.registry import DEFAULT_ENGINE
+from simulation.errors import InputError
 
 _WORST_FIRST = (Status.FAILED, Status.CANCELLED, Status.RUNNING, Status.QUEUED, Status.DONE)
+
+
+def percepts_for(user: User) -> QuerySet[Percept]:
+    return Percept.objects.filter(experiment__in=privacy.experiments(user))
 
 
 def create_percept(
@@ -32,7 +40,10 @@ def create_percept(
 ) -> Percept:
     """`fields` are the experiment's: its decoder, trials and seed."""
     setup = pathway.setup
-    outcome = read_upload(Upload(file, setup.spec, Choices(), kind="predicted"))
+    if Path(file.name).suffix.lower() not in FORMATS:
+        raise InputError(f"{file.name} is not a picture that can be read. Use PNG, JPEG or WebP.")
+    with places.reading():
+        outcome = read_upload(Upload(file, setup.spec, Choices(), kind="predicted"))
     if (picture := outcome.values) is None:
         raise QuestionError(outcome.problem)
     own = pathway.decoder
@@ -45,6 +56,8 @@ def create_percept(
             setup,
             title or Path(file.name).stem[:200],
             rates_hz,
+            kind="prediction",
+            attached=True,
             owner=owner,
             notes=[*outcome.reading.notes, note],
             source=file.name[:200],
@@ -86,27 +99,27 @@ def chain(percept: Percept) -> dict[str, Any]:
     from encoder.likeness import correlations
     from encoder.reader import covered
 
-    entry, stored, reader = (
+    entry, stored, spec = (
         entry_at(percept.experiment, 0),
         percept.load(),
-        opened(percept.pathway).reader,
+        percept.pathway.setup.spec,
     )
-    picture, trials = (
-        covered(on_screen(stored["picture"], reader.spec), reader.spec),
-        trial_maps_hz(entry),
-    )
+    picture, trials = covered(on_screen(stored["picture"], spec), spec), trial_maps_hz(entry)
     links: dict[str, Any] = {
         "picture": picture,
         "predicted_hz": entry.target.array("rates_hz"),
         "pattern": entry.pattern and entry.pattern.array("pattern"),
         "evoked_hz": np.mean(trials, 0) if trials else None,
         "seen_hz": stored.get("seen_hz"),
+        "evoked_trials": len(trials),
+        "seen_trials": percept.experiment.trials * ("seen_hz" in stored),
     }
     for name, source in {"percept": "evoked_hz", "natural_percept": "seen_hz"}.items():
         links[name] = links[f"{name}_likeness"] = None
         if links[source] is not None:
-            read = reader.read(links[source][None])
-            alike = correlations(read, picture[None])
+            with places.computing():
+                read = opened(percept.pathway).reader.read(links[source][None])
+                alike = correlations(read, picture[None])
             links[name] = read[0]
             links[f"{name}_likeness"] = {measure: own.item() for measure, own in alike.items()}
     return links

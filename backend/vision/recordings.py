@@ -10,7 +10,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from backend import home
+from backend import home, places
 from backend.jobs import queue, resuming
 from backend.jobs.lease import Lease
 from backend.setups import runtime
@@ -80,13 +80,14 @@ def import_recording(
     """The paths are of .npy files, and `described` are fields of `Description`."""
     Recording.check_free(setup, name)
     with incoming() as draft:
-        layout, total, notes = imports.import_recording(
-            draft,
-            partial(_named, frames, "frames"),
-            partial(_named, counts, "counts"),
-            imports.Description(**described),
-            _named(electrodes, "electrodes") if electrodes else None,
-        )
+        with places.importing():
+            layout, total, notes = imports.import_recording(
+                draft,
+                partial(_named, frames, "frames"),
+                partial(_named, counts, "counts"),
+                imports.Description(**described),
+                _named(electrodes, "electrodes") if electrodes else None,
+            )
         with transaction.atomic():
             Recording.check_free(setup, name)
             recording = Recording.objects.create(

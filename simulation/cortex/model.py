@@ -1,5 +1,6 @@
 """What a cortex is, whoever made it: populations, projections, cells and synapses."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
@@ -156,3 +157,11 @@ class Cortex:
         projections = tuple(Projection(**p) for p in description["projections"])
         own = {f.name: arrays[f.name] for f in fields(cls) if f.type is np.ndarray}
         return cls(populations, projections, **own)
+
+
+def most_spikes(populations: Iterable[Population], steps: int) -> int:
+    """The most that these populations can fire in `steps`."""
+    return sum(
+        p.count * (steps // (round(p.neuron.refractory_ms * STEPS_PER_MS) + 1) + 1)
+        for p in populations
+    )

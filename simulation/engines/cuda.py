@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numba import config, cuda
 
-from simulation.cortex.model import STEPS_PER_MS
+from simulation.cortex.model import STEPS_PER_MS, most_spikes
 from simulation.engines import cuda_kernel
 from simulation.engines.base import Check, Engine, carry_on
 from simulation.engines.native import WarmCortex
-from simulation.engines.network import WARM_UP_MS, inbox_start, most_spikes
+from simulation.engines.network import WARM_UP_MS, inbox_start
 from simulation.errors import EngineError
 from simulation.prosthesis.opsin import table_places
 from simulation.setups import Setup

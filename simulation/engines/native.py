@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable
 
 import numpy as np
 
-from simulation.cortex.model import STEPS_PER_MS, Cortex
+from simulation.cortex.model import STEPS_PER_MS, Cortex, most_spikes
 from simulation.engines.base import Check, Engine, carry_on
 from simulation.engines.native_kernel import advance
 from simulation.engines.network import (
@@ -15,7 +15,6 @@ from simulation.engines.network import (
     cold_state,
     copy_state,
     flatten,
-    most_spikes,
 )
 from simulation.parallel import in_threads
 from simulation.setups import Setup

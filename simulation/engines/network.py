@@ -1,12 +1,11 @@
 """A cortex as flat tables, and the state that changes as it runs."""
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from simulation.compiled import inlined
-from simulation.cortex.model import BLOCK, STEP_MS, STEPS_PER_MS, Adex, Cortex, Population
+from simulation.cortex.model import BLOCK, STEP_MS, STEPS_PER_MS, Adex, Cortex, most_spikes
 from simulation.engines.equations import QUANTA_PER_NS, fold_constants, release_step
 
 #: Where each variable starts in a block. `WAIT` counts refractory steps; the last two are scratch.
@@ -75,14 +74,6 @@ def inbox_start(populations: Any, index: int, inhibits: int, window: int) -> Any
     """The GPU has one inbox for all, laid out by population, receptor, step and cell."""
     return window * (
         2 * populations[index]["first_block"] * BLOCK + inhibits * populations[index]["stride"]
-    )
-
-
-def most_spikes(populations: Iterable[Population], steps: int) -> int:
-    """The most that these populations can fire in `steps`."""
-    return sum(
-        p.count * (steps // (round(p.neuron.refractory_ms * STEPS_PER_MS) + 1) + 1)
-        for p in populations
     )
 
 

@@ -8,8 +8,8 @@ from django.core.cache import cache
 from django.urls import reverse
 from django.utils import timezone
 
+from backend.accounts.membership import invite, invite_first_administrator
 from backend.accounts.models import ApiToken, Invitation
-from backend.accounts.views import invite, invite_first_administrator
 from backend.throttles import Requests
 from benchmarks.site import PASSWORD, optoscribe
 from tests.support.routes import every_route

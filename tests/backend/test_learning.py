@@ -119,7 +119,7 @@ def test_a_bad_dataset_is_refused_and_leaves_nothing(site, imported, fields, pic
 
 def test_a_decoder_that_does_not_fit_is_refused(site, tmp_path):
     stored = site.home / "setups/1/decoders/optimised-starter.safetensors"
-    header, weights = files.read_header(stored), files.read_weights(stored)
+    header, weights = files.read(stored)
 
     def changed(setup=header.setup, settings=header.settings, kind="optimised", **replaced):
         files.write(tmp_path / "d", kind, setup, files.Contents(settings, weights | replaced), {})

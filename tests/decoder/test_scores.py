@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage, stats
 
+from decoder.estimates import estimate
 from decoder.scale import log_mse
-from decoder.scores import Tally, estimate, score_trials
+from decoder.scores import Tally, score_trials
 from simulation.maps import Grid
 
 GRID = Grid(16, 30)

@@ -1,19 +1,22 @@
 """Decoding arrays without storing anything."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from django.http import HttpResponse
+from django.contrib.auth.models import User
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from backend import responses
+from backend import places, responses
+from backend.accounts.authentication import member
 from backend.experiments.limits import LimitsField, LimitsSerializer, unpack
 from backend.experiments.predictions import PredictionSerializer, predict
 from backend.experiments.submission import MAX_TARGETS
+from backend.parsers import LargeJson, Uploads, read_json
 from backend.requests import uploaded_path, validated
 from backend.schema import ROWS, Shape, sends_file
 from backend.setups import runtime
@@ -21,24 +24,27 @@ from backend.setups.models import DEFAULT_SETUP, Setup
 from backend.setups.preparation import ready_decoder
 from backend.targets.formats.numpy_files import read_array
 from decoder.limits import Limits
+from decoder.target_kinds import TARGET_KINDS
 from simulation.errors import InputError
 
 
 @extend_schema_field({"anyOf": [ROWS, {"type": "array", "items": ROWS}]})
 class StackField(serializers.JSONField):
     def to_internal_value(self, data: Any) -> Any:
-        try:
-            array = np.array(data)
-        except ValueError:
-            array = np.array(None)
-        if array.dtype.kind not in "iuf" or array.ndim not in (2, 3):
-            raise serializers.ValidationError("Give a map as rows of numbers, or a list of maps.")
-        return array
+        """As objects first. One string among them would make every value as long as itself."""
+        with suppress(ValueError, OverflowError):
+            values = np.array(data, object)
+            if values.ndim in (2, 3) and {*map(type, values.flat)} <= {int, float}:
+                return values.astype(float)
+        raise serializers.ValidationError("Give a map as rows of numbers, or a list of maps.")
 
 
 class _DecodingSerializer(Shape):
     setup = serializers.CharField(default=DEFAULT_SETUP)
     decoder = serializers.CharField(default="optimised")
+    target_kind = serializers.ChoiceField(
+        list(TARGET_KINDS), default=None, allow_null=True, help_text="By default, as each looks."
+    )
 
 
 class DecodeSerializer(_DecodingSerializer):
@@ -60,34 +66,43 @@ class DecodedSerializer(Shape):
     prediction = PredictionSerializer(required=False)
 
 
-def _decode(targets_hz: np.ndarray, values: dict[str, Any]) -> tuple[Setup, Limits, np.ndarray]:
+def _decode(
+    targets_hz: np.ndarray, values: dict[str, Any], by: User
+) -> tuple[Setup, Limits, np.ndarray]:
     if targets_hz.ndim == 3 and len(targets_hz) > MAX_TARGETS:
         raise InputError(f"That is {len(targets_hz)} targets. Send {MAX_TARGETS} at most at once.")
     setup = Setup.named(values["setup"])
     limits, checked_hz = unpack(values["limits"], setup.spec), setup.spec.check_targets(targets_hz)
-    decoder = runtime.decoder(ready_decoder(setup, values["decoder"]))
-    return setup, limits, decoder.decode(checked_hz, limits)
+    stored = ready_decoder(setup, values["decoder"], by)
+    with places.computing():
+        patterns = runtime.decoder(stored).decode(checked_hz, limits, values["target_kind"])
+    return setup, limits, patterns
 
 
 class DecodingViewSet(viewsets.ViewSet):
+    parser_classes = (LargeJson,)
+
     @extend_schema(
         request={"application/json": DecodeSerializer}, responses={200: DecodedSerializer}
     )
     def create(self, request: Request) -> Response:
         """Patterns for maps in Hz. Nothing is stored."""
-        values = validated(DecodeSerializer, request.data)
-        if values["predict"] and values["targets_hz"].ndim > 2:
-            raise InputError("A prediction is for one map at a time.")
-        setup, limits, patterns = _decode(values["targets_hz"], values)
-        answer = {"patterns": responses.as_rows(patterns, 4)}
-        if values["predict"]:
-            answer["prediction"] = predict(setup, values["targets_hz"], patterns, limits)
+        with places.computing():  # from the start, since the body itself may be large
+            values = validated(DecodeSerializer, read_json(request.data))
+            if values["predict"] and values["targets_hz"].ndim > 2:
+                raise InputError("A prediction is for one map at a time.")
+            setup, limits, patterns = _decode(values["targets_hz"], values, member(request))
+            answer = {"patterns": responses.as_rows(patterns, 4)}
+            if values["predict"]:
+                answer["prediction"] = predict(setup, values["targets_hz"], patterns, limits)
         return Response(answer)
 
     @sends_file(request={"multipart/form-data": DecodeFileSerializer})
-    @action(detail=False, methods=["post"])
-    def array(self, request: Request) -> HttpResponse:
+    @action(detail=False, methods=["post"], parser_classes=[Uploads])
+    def array(self, request: Request) -> responses.Download:
         """The same, from .npy to .npy."""
         values = validated(DecodeFileSerializer, request.data)
-        *_, patterns = _decode(read_array(uploaded_path(values["file"])), values)
-        return responses.array_download(patterns, "patterns")
+        with places.computing():
+            targets_hz = read_array(uploaded_path(values["file"]))
+            *_, patterns = _decode(targets_hz, values, member(request))
+            return responses.array_download(patterns, "patterns")

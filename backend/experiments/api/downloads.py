@@ -5,7 +5,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from backend import responses
+from backend import places, responses
 from backend.accounts.authentication import member
 from backend.experiments import arrays
 from backend.experiments.api.base import ExperimentRoutes
@@ -33,22 +33,23 @@ class BundleSerializer(Shape):
 class Downloads(ExperimentRoutes):
     @sends_file(parameters=[OpenApiParameter("name", location="path", enum=_NAMES)])
     @action(detail=True, url_path=f"arrays/(?P<name>{'|'.join(_NAMES)})")
-    def array(self, request: Request, pk: str, name: str) -> HttpResponse:
+    def array(self, request: Request, pk: str, name: str) -> responses.Download:
         """One array as .npy, or all as .npz. What is unfinished is NaN."""
         experiment = self.get_object()
-        if name == "all":
-            every = {key: make(experiment) for key, make in arrays.ARRAYS.items()}
-            return responses.array_download(every, f"experiment-{experiment.pk}")
-        stem = f"experiment-{experiment.pk}-{name}"
-        return responses.array_download(arrays.ARRAYS[name](experiment), stem)
+        with places.reading():
+            if name == "all":
+                every = {key: make(experiment) for key, make in arrays.ARRAYS.items()}
+                return responses.array_download(every, f"experiment-{experiment.pk}")
+            stem = f"experiment-{experiment.pk}-{name}"
+            return responses.array_download(arrays.ARRAYS[name](experiment), stem)
 
     @sends_file(parameters=[WhichTargetSerializer])
     @action(detail=True)
-    def nwb(self, request: Request, pk: str) -> HttpResponse:
+    def nwb(self, request: Request, pk: str) -> StreamingHttpResponse:
         """One target's trials: every cell's spikes and position."""
         experiment, index = self.get_object(), self.target_index()
         name = f"experiment-{experiment.pk}-target-{index}.nwb"
-        return responses.download(nwb_file(experiment, index), name)
+        return responses.file_download(nwb_file(experiment, index), name)
 
     @sends_file()
     @action(detail=True, url_path="mozaik-images")
@@ -56,7 +57,8 @@ class Downloads(ExperimentRoutes):
         """Its patterns in Mozaik's convention, as a ZIP."""
         experiment = self.get_object()
         name = f"experiment-{experiment.pk}-mozaik.zip"
-        return responses.download(arrays.mozaik_images(experiment), name)
+        with places.reading():
+            return responses.download(arrays.mozaik_images(experiment), name)
 
     @sends_file("image/png")
     @action(detail=True)
@@ -92,7 +94,8 @@ class Downloads(ExperimentRoutes):
     def table(self, request: Request) -> HttpResponse:
         """A row for each experiment that the search finds."""
         found = search(self.get_queryset(), member(request), request.query_params)
-        return responses.download(tables.experiment_scores(found), "experiments.csv", _CSV)
+        with places.reading():
+            return responses.download(tables.experiment_scores(found), "experiments.csv", _CSV)
 
     @sends_file()
     @action(detail=True)
@@ -108,4 +111,6 @@ class Downloads(ExperimentRoutes):
     def import_bundle(self, request: Request) -> Response:
         """Store a bundle's experiment as your own."""
         path = uploaded_path(validated(BundleSerializer, request.data)["file"])
-        return self.answer(import_bundle(path, member(request)), 201)
+        with places.importing():
+            experiment = import_bundle(path, member(request))
+        return self.answer(experiment, 201)

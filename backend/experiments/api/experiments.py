@@ -1,16 +1,17 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from backend import responses
+from backend import places, responses
 from backend.accounts.authentication import member
 from backend.bin.api import Binning
-from backend.experiments import forms
+from backend.experiments import forms, privacy
 from backend.experiments.api.confirming import Confirming, MeanMapSerializer
 from backend.experiments.api.downloads import Downloads
 from backend.experiments.arrays import entry_at, mean_map
@@ -20,6 +21,7 @@ from backend.experiments.spikes import SpikesSerializer, spike_fields
 from backend.experiments.submission import resubmit, set_tags, submit_experiment
 from backend.gallery.lineage import LineageSerializer, lineage
 from backend.gallery.search import Found, SearchSerializer, search
+from backend.jobs.models import Job
 from backend.requests import validated
 from backend.schema import RowsField, Shape, TargetMapSerializer, answers
 
@@ -36,6 +38,12 @@ class MapsSerializer(Shape):
 class ExperimentViewSet(Binning, Confirming, Downloads):
     """Targets, a decoder's patterns for them, and their verification in an engine."""
 
+    def get_queryset(self) -> QuerySet[Experiment]:
+        """One on a withdrawn target is hidden from its owner, who can still be rid of it."""
+        if self.action != "destroy":
+            return super().get_queryset()
+        return privacy.experiments(user := member(self.request)) | privacy.hidden_own(user)
+
     def paginate_queryset(self, queryset: Any) -> Any:
         found: Any = Found(search(queryset, member(self.request), self.request.query_params))
         return super().paginate_queryset(found)
@@ -48,14 +56,18 @@ class ExperimentViewSet(Binning, Confirming, Downloads):
 
     @extend_schema(request=forms.DescriptionSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
-        """Change its title, notes or tags, or who sees it."""
+        """Change its title, notes or tags, or who sees it. What is not sent stays as it is."""
         experiment, given = self.controlled(), validated(forms.DescriptionSerializer, request.data)
         changes = {name: value for name, value in given.items() if value is not None}
-        changes["title"] = changes.get("title") or experiment.title
+        if not changes.get("title"):
+            changes.pop("title", None)
         with transaction.atomic():
             if "tags" in changes:
                 set_tags(experiment, changes.pop("tags"))
+            if "private" in changes:
+                privacy.set_private(experiment, private=changes.pop("private"))
             Experiment.objects.filter(pk=experiment.pk).update(**changes)
+            Job.objects.filter(pk=experiment.job_id).change()
         return self.answer(experiment)
 
     @extend_schema(request=None)
@@ -90,7 +102,11 @@ class ExperimentViewSet(Binning, Confirming, Downloads):
     def trials(self, request: Request, pk: str) -> Response:
         """The scores of each trial and control."""
         own = Recording.objects.filter(entry__experiment=self.get_object()).order_by("pk")
-        return Response([recording_fields(recording) for recording in own.select_related("entry")])
+        recordings = list(own.select_related("entry"))
+        with places.reading():
+            for recording in recordings:
+                recording.salvage()
+        return Response([recording_fields(recording) for recording in recordings])
 
     @extend_schema(parameters=[forms.WhichTargetSerializer], responses=MapsSerializer)
     @action(detail=True)

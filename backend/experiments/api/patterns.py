@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
@@ -10,7 +9,7 @@ from rest_framework.response import Response
 
 from backend import responses
 from backend.accounts.authentication import member
-from backend.experiments.access import find_targets, readable_targets
+from backend.experiments import privacy
 from backend.experiments.limits import LimitsField, LimitsSerializer, for_target, unpack
 from backend.experiments.models import Pattern
 from backend.experiments.patterns import patterns_for
@@ -41,7 +40,7 @@ class PatternSerializer(serializers.ModelSerializer[Pattern]):
 
     class Meta:
         model = Pattern
-        fields = ("id", "target", "decoder_id", "limits", "light", "pattern")
+        fields = ("id", "target", "target_kind", "decoder_id", "limits", "light", "pattern")
 
 
 class PatternViewSet(mixins.RetrieveModelMixin, viewsets.GenericViewSet[Pattern]):
@@ -51,14 +50,15 @@ class PatternViewSet(mixins.RetrieveModelMixin, viewsets.GenericViewSet[Pattern]
     serializer_class = PatternSerializer
 
     def get_queryset(self) -> QuerySet[Pattern]:
-        return Pattern.objects.filter(target__in=readable_targets(member(self.request)))
+        return privacy.patterns(member(self.request))
 
     @extend_schema(request=NewPatternSerializer)
     def create(self, request: Request) -> Response:
         values = validated(NewPatternSerializer, request.data)
-        (target,) = find_targets([values["target"]], member(request))
-        decoder = ready_decoder(target.setup, values["decoder"])
+        (target,) = privacy.find_targets([values["target"]], member(request))
+        decoder = ready_decoder(target.setup, values["decoder"], member(request))
         (pattern,) = patterns_for([target], decoder, values["limits"])
+        pattern.askers.add(member(request))
         return Response(PatternSerializer(pattern).data, status=201)
 
     @extend_schema(responses=PredictionSerializer)
@@ -73,6 +73,6 @@ class PatternViewSet(mixins.RetrieveModelMixin, viewsets.GenericViewSet[Pattern]
 
     @sends_file()
     @action(detail=True)
-    def array(self, request: Request, pk: str) -> HttpResponse:
+    def array(self, request: Request, pk: str) -> responses.Download:
         pattern = self.get_object()
         return responses.array_download(pattern.array("pattern"), f"pattern-{pattern.pk}")

@@ -9,11 +9,9 @@ import numpy as np
 import tifffile
 
 from backend.targets.formats.contents import Array, check_unpacked
+from backend.targets.formats.images import TURNS
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
-#: For each value of the Orientation tag: whether to swap rows and columns, then each one's step.
-_TURNS = {2: (0, 1, -1), 3: (0, -1, -1), 4: (0, -1, 1), 5: (1, 1, 1), 6: (1, 1, -1)}
-_TURNS |= {7: (1, -1, -1), 8: (1, -1, 1)}
 
 
 def _open(path: Path) -> tifffile.TiffFile:
@@ -31,7 +29,7 @@ def _is_colour(series: Any) -> bool:
 
 
 def _turn(series: Any) -> tuple[int, int, int]:
-    return _TURNS.get(series.keyframe.tags.valueof("Orientation"), (0, 1, 1))
+    return TURNS.get(series.keyframe.tags.valueof("Orientation"), (0, 1, 1))
 
 
 def _load(path: Path, number: int, channel: int | None) -> np.ndarray:

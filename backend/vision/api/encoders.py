@@ -1,13 +1,15 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import StreamingHttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from backend import responses
+from backend import places, responses
 from backend.accounts.authentication import member
 from backend.decoders.submission import DEVICES
 from backend.jobs.resuming import require_done
@@ -19,6 +21,7 @@ from backend.vision.api.base import WORK_FIELDS, NamedSerializer, WorkViewSet
 from backend.vision.encoders import create_encoder
 from backend.vision.models import Encoder
 from encoder.presets import PARTS, PRESETS
+from learning import files
 
 if TYPE_CHECKING:
     from backend.vision.exploring import Explorer
@@ -89,10 +92,15 @@ class EncoderViewSet(WorkViewSet[Encoder]):
     queryset = Encoder.objects.filter(KEPT).prefetch_related("recordings")
     serializer_class = EncoderSerializer
 
-    def _explorer(self) -> "Explorer":
+    @contextmanager
+    def _explorer(self) -> Iterator["Explorer"]:
         from backend.vision.exploring import Explorer
 
-        return Explorer(self.get_object())
+        encoder = self.get_object()
+        with places.computing():
+            explorer = Explorer(encoder)
+            places.release_connection()
+            yield explorer
 
     def _part(self) -> str:
         return str(validated(PartSerializer, self.request.query_params)["part"])
@@ -108,13 +116,15 @@ class EncoderViewSet(WorkViewSet[Encoder]):
     @action(detail=True)
     def anatomy(self, request: Request, pk: str) -> Response:
         """Its first two layers, and its cells."""
-        return Response(self._explorer().anatomy())
+        with self._explorer() as explorer:
+            return Response(explorer.anatomy())
 
     @extend_schema(parameters=[PartSerializer], responses=SimilaritySerializer)
     @action(detail=True)
     def similarity(self, request: Request, pk: str) -> Response:
         """Between barcodes, at their best turn, for up to 400 evenly spaced cells."""
-        return Response(self._explorer().similarity(self._part()))
+        with self._explorer() as explorer:
+            return Response(explorer.similarity(self._part()))
 
     @extend_schema(
         parameters=[PartSerializer, OpenApiParameter("number", int, location="path")],
@@ -123,16 +133,20 @@ class EncoderViewSet(WorkViewSet[Encoder]):
     @action(detail=True, url_path=r"cells/(?P<number>[0-9]{1,9})")
     def cell(self, request: Request, pk: str, number: str) -> Response:
         """One cell's barcode, receptive field and nearest neighbours."""
-        return Response(self._explorer().cell(int(number), self._part()))
+        with self._explorer() as explorer:
+            return Response(explorer.cell(int(number), self._part()))
 
     @sends_file()
     @action(detail=True)
-    def arrays(self, request: Request, pk: str) -> HttpResponse:
+    def arrays(self, request: Request, pk: str) -> responses.Download:
         """Every cell's barcode, place and gains, and any tracked gaze, as .npz."""
-        return responses.array_download(self._explorer().arrays(), f"encoder-{int(pk)}")
+        with self._explorer() as explorer:
+            return responses.array_download(explorer.arrays(), f"encoder-{int(pk)}")
 
     @sends_file()
     @action(detail=True)
     def file(self, request: Request, pk: str) -> StreamingHttpResponse:
         require_done(encoder := self.get_object())
+        with places.reading():
+            files.read(encoder.path)  # which notices damage
         return responses.file_download(encoder.path.open("rb"), f"{encoder.name}.safetensors")

@@ -2,26 +2,26 @@ import time
 from typing import Any
 
 import numpy as np
-from django.db import connection
 from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from backend import responses
+from backend import places, responses
 from backend.accounts.authentication import member, require_control
-from backend.experiments.models import Experiment
+from backend.bin import disposal
 from backend.jobs import resuming
 from backend.jobs.serializers import JobSerializer
 from backend.requests import MAX_SEED, named_file, validated
-from backend.schema import RowsField, Shape, answers
+from backend.schema import BY_SETUP, RowsField, Shape, answers, sends_file
 from backend.targets.serializers import MAX_SEEN_TRIALS
 from backend.vision.api.base import InSetupSerializer
 from backend.vision.models import Percept
 from backend.vision.pathways import find_pathway
-from backend.vision.percepts import chain, create_percept, state_of
+from backend.vision.percepts import chain, create_percept, percepts_for, state_of
 
 DEFAULT_TRIALS = 8
 _WAIT_S, _POLL_S = 45.0, 0.05
@@ -54,13 +54,40 @@ class LikenessSerializer(Shape):
     edges = serializers.FloatField(help_text="That of their Gabor amplitudes.")
 
 
-class PerceptSerializer(JobSerializer):
-    """What is not ready yet is null."""
-
+class PerceptSummarySerializer(JobSerializer):
     title = serializers.CharField()
     experiment = serializers.IntegerField()
     pathway = serializers.CharField()
-    trials = serializers.IntegerField()
+    owner = serializers.CharField()
+    private = serializers.BooleanField()
+    trials = serializers.IntegerField(help_text="As many as were asked for.")
+
+    class Meta(JobSerializer.Meta):
+        fields: Any = (
+            *("id", "title", "experiment", "pathway", "owner", "private", "trials"),
+            *JobSerializer.Meta.fields,
+        )
+
+
+def _summary(percept: Percept) -> dict[str, Any]:
+    experiment = percept.experiment
+    return {
+        **{"id": percept.pk, "experiment": experiment.pk, "pathway": percept.pathway.name},
+        **{name: getattr(experiment, name) for name in ("title", "private", "trials")},
+        **JobSerializer(state_of(percept)).data,
+        "owner": experiment.owner.username,
+    }
+
+
+def _arrays(links: dict[str, Any]) -> dict[str, np.ndarray]:
+    return {name: link for name, link in links.items() if isinstance(link, np.ndarray)}
+
+
+class PerceptSerializer(PerceptSummarySerializer):
+    """What is not ready yet is null."""
+
+    evoked_trials = serializers.IntegerField(help_text="How many `evoked_hz` averages.")
+    seen_trials = serializers.IntegerField(help_text="How many `seen_hz` averages.")
     picture = RowsField(help_text="The part over the map, at 0.1° per pixel.")
     predicted_hz = RowsField()
     pattern = RowsField(allow_null=True)
@@ -74,7 +101,7 @@ class PerceptSerializer(JobSerializer):
 
     class Meta(JobSerializer.Meta):
         fields: Any = (
-            *("id", "title", "experiment", "pathway", "trials", *JobSerializer.Meta.fields),
+            *(*PerceptSummarySerializer.Meta.fields, "evoked_trials", "seen_trials"),
             *("picture", "predicted_hz", "pattern", "evoked_hz", "percept", "percept_likeness"),
             *("seen_hz", "natural_percept", "natural_percept_likeness", "blurred_hz"),
         )
@@ -87,18 +114,21 @@ class PerceptViewSet(viewsets.GenericViewSet[Percept]):
     serializer_class: Any = PerceptSerializer
 
     def get_queryset(self) -> QuerySet[Percept]:
-        percepts = Percept.seen_by(member(self.request))
-        return percepts.select_related("job", "experiment__job", "pathway__setup")
+        percepts = percepts_for(member(self.request)).order_by("-pk")
+        return percepts.select_related(
+            "job", "experiment__job", "experiment__owner", "pathway__setup"
+        )
 
     def _answer(self, percept: Percept, status: int = 200, *, wait: bool = False) -> Response:
         deadline = time.monotonic() + _WAIT_S
         while wait and not state_of(percept).finished and time.monotonic() < deadline:
-            connection.close()  # a pool has few
+            places.release_connection()
             time.sleep(_POLL_S)
             for job in (percept.state, percept.experiment.job):
                 job.refresh_from_db()
-        experiment, links = percept.experiment, chain(percept)
-        arrays = {name: link for name, link in links.items() if isinstance(link, np.ndarray)}
+        if wait:  # it may have been hidden meanwhile
+            percept = get_object_or_404(self.get_queryset(), pk=percept.pk)
+        arrays = _arrays(links := chain(percept))
         blurred = {
             name.removesuffix("_hz"): responses.as_rows(
                 percept.pathway.setup.spec.grid.blur(own), 2
@@ -107,9 +137,7 @@ class PerceptViewSet(viewsets.GenericViewSet[Percept]):
             if name.endswith("_hz")
         }
         fields = {
-            **{"id": percept.pk, "title": experiment.title, "experiment": experiment.pk},
-            **{"pathway": percept.pathway.name, "trials": experiment.trials},
-            **JobSerializer(state_of(percept)).data,
+            **_summary(percept),
             **links,
             **{name: responses.as_rows(array) for name, array in arrays.items()},
         }
@@ -129,21 +157,39 @@ class PerceptViewSet(viewsets.GenericViewSet[Percept]):
     def retrieve(self, request: Request, pk: str) -> Response:
         return self._answer(self.get_object(), **validated(WaitSerializer, request.query_params))
 
-    def _controlled(self) -> tuple[Experiment, Percept]:
+    @BY_SETUP
+    @extend_schema(responses=PerceptSummarySerializer(many=True))
+    def list(self, request: Request) -> Response:
+        percepts = self.get_queryset()
+        if "setup" in request.query_params:
+            percepts = percepts.filter(pathway__setup__name=request.query_params["setup"])
+        return self.get_paginated_response([*map(_summary, self.paginate_queryset(percepts) or ())])
+
+    @sends_file()
+    @action(detail=True)
+    def arrays(self, request: Request, pk: str) -> responses.Download:
+        """Its pictures, maps and pattern so far, as .npz."""
+        percept = self.get_object()
+        return responses.array_download(_arrays(chain(percept)), f"percept-{percept.pk}")
+
+    def _controlled(self) -> Percept:
         require_control(self.request, (percept := self.get_object()).owner)
-        return percept.experiment, percept
+        return percept
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Move it to the bin, as its experiment."""
+        disposal.discard(self._controlled().experiment, member(request))
+        return Response(status=204)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, pk: str) -> Response:
-        for row in self._controlled():
-            row.state.cancel()
+        resuming.cancel(self._controlled(), member(request))
         return self._answer(self.get_object())
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     @answers(202)
     def resume(self, request: Request, pk: str) -> Response:
-        for row in self._controlled():
-            resuming.resume(row)
+        resuming.resume(self._controlled(), member(request))
         return self._answer(self.get_object(), 202)

@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { chart } from "./charts.js";
 import { byId, element, showFacts } from "./dom.js";
 import { complain } from "./heading.js";
-import { ramp } from "./theme.js";
+import { differenceColours, ramp } from "./theme.js";
 import { extent, tile } from "./tile.js";
 
 const colorscale = ramp(JSON.parse(byId("start").textContent).rate_colours);
@@ -19,7 +19,17 @@ function cropped(film) {
   return strong.length ? film.map((frame) => frame.slice(...rows).map((row) => row.slice(...columns))) : film;
 }
 
-function showPortrait(portrait, frameMs, choose) {
+function showBarcode(barcode, layers) {
+  const [top, stepDeg] = [extent(barcode), 180 / barcode.length];
+  const angles = barcode.map((_, row) => (barcode.length > 1 ? `${row * stepDeg}°` : "bars"));
+  const distinct = [...new Set(layers)];
+  const trace = { type: "heatmap", z: barcode, y: angles, ...differenceColours(top), colorbar: { thickness: 8, outlinewidth: 0, title: { text: "weight", side: "right" } },
+    hovertemplate: "Feature %{x}, at %{y}: <b>%{z:.3f}</b><extra></extra>" };
+  const features = { title: "Features", tickvals: distinct.map((layer) => layers.indexOf(layer) - 0.5), ticktext: distinct.map((layer) => `layer ${layer} →`), ticklabelposition: "outside right" };
+  chart(byId("barcode"), [trace], features, { title: "Orientation", type: "category", autorange: "reversed" });
+}
+
+function showPortrait(portrait, { frame_ms: frameMs, layers }, choose) {
   const { cell, recording, electrode, population, gains, barcode, field, neighbours } = portrait;
   const [found, truth] = [degrees(portrait.orientation_deg), degrees(portrait.true_orientation_deg)];
   byId("cell-title").textContent = `Cell ${cell}`;
@@ -28,7 +38,7 @@ function showPortrait(portrait, frameMs, choose) {
     Orientation: found && `${found} by its barcode${truth ? `, and ${truth} in the cortex's map` : ""}`,
     "Nats per spike": gains.encoder !== null && Object.entries(gains).map(([model, gain]) => `${model} ${gain.toFixed(3)}`).join(", "),
   });
-  byId("barcode").replaceChildren(tile(barcode, "Its barcode"));
+  showBarcode(barcode, layers);
   const top = extent(field);
   byId("field").replaceChildren(...cropped(field).map((frame, lag) => {
     const before = `${(lag * frameMs).toFixed(0)} ms`;
@@ -41,7 +51,8 @@ function showPortrait(portrait, frameMs, choose) {
   }));
 }
 
-export async function showCells(path, { cells, frame_ms: frameMs }) {
+export async function showCells(path, anatomy) {
+  const { cells } = anatomy;
   const [input, part, matrix] = ["cell", "part", "similarity"].map(byId);
   let turn = 0, order;
 
@@ -49,7 +60,7 @@ export async function showCells(path, { cells, frame_ms: frameMs }) {
     input.value = cell;
     const own = ++turn;
     const portrait = await get(`${path}cells/${cell}/?part=${part.value}`).catch(complain);
-    if (portrait && own === turn) showPortrait(portrait, frameMs, choose);
+    if (portrait && own === turn) showPortrait(portrait, anatomy, choose);
   }
 
   async function compare() {

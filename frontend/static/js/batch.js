@@ -2,9 +2,10 @@
 
 import { get, isFinished, post } from "./api.js";
 import { chart } from "./charts.js";
-import { byId, element, sleep } from "./dom.js";
-import { complain } from "./heading.js";
-import { COLUMNS, scoreCells } from "./scores.js";
+import { byId, element, onClick } from "./dom.js";
+import { reporter } from "./heading.js";
+import { IDLE_MS, onlyChanges, pause } from "./live.js";
+import { COLUMNS, leadingScore, marksOf, scoreCells } from "./scores.js";
 
 const { id, user, administrator } = JSON.parse(byId("start").textContent);
 const nameOf = (experiment) => experiment.decoder_name ?? experiment.decoder;
@@ -27,11 +28,12 @@ function show() {
   if (!byId("score").length) {
     const offered = COLUMNS.slice(experiments[0].targets.length > 1 ? 0 : 1);
     byId("score").append(...offered.map(({ name, label }) => element("option", { value: name }, label)));
-    if (experiments[0].targets.length === 1) byId("score").value = "column_rmse_hz";
+    const asked = new URLSearchParams(location.search).get("score");
+    byId("score").value = offered.some(({ name }) => name === asked) ? asked : leadingScore(experiments[0].targets);
   }
   const rows = experiments.map((each) =>
     element("tr", {},
-      element("th", { scope: "row" }, element("a", { href: each.page }, nameOf(each))),
+      element("th", { scope: "row" }, element("a", { href: each.page }, nameOf(each)), ...marksOf({ ...each, partial: false })),
       element("td", {}, each.limits.max_mean_drive ?? "none"),
       ...scoreCells(each.status === "done" && each.scores, each.error || each.stage || each.status)));
   document.querySelector("tbody").replaceChildren(...rows);
@@ -40,12 +42,12 @@ function show() {
   plot();
 }
 
-byId("score").onchange = plot;
-byId("cancel").onclick = () => Promise.all(experiments.map((each) => post(`experiments/${each.id}/cancel/`))).catch(complain);
-do {
-  await get(`batches/${id}/`).then((batch) => {
-    experiments = batch.experiments;
-    show();
-  }, complain);
-  await sleep(1000);
-} while (!experiments.length || !experiments.every(isFinished));
+byId("score").onchange = () => {
+  history.replaceState(null, "", `?score=${byId("score").value}`);
+  plot();
+};
+onClick(byId("cancel"), () => Promise.all(experiments.map((each) => post(`experiments/${each.id}/cancel/`))));
+const [report, showChanges] = [reporter(), onlyChanges(show)];
+for (; ; await pause(experiments.length && experiments.every(isFinished) ? IDLE_MS : 1000)) {
+  await get(`batches/${id}/`).then((batch) => (report(), showChanges((experiments = batch.experiments))), report);
+}

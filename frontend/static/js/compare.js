@@ -1,13 +1,14 @@
 // Experiments side by side, on one colour scale and with one zoom.
 
-import { get } from "./api.js";
-import { byId, element } from "./dom.js";
+import { get, isFinished } from "./api.js";
+import { byId, element, say } from "./dom.js";
 import { blanked, subtract } from "./grids.js";
 import { complain } from "./heading.js";
 import { differenceScale, HeatMap, LIGHT, rateScale, roundTop, topRate, View } from "./heatmap.js";
 import { describeLimits } from "./limits.js";
+import { pause } from "./live.js";
 import { chosenScale } from "./panels.js";
-import { scoreCells } from "./scores.js";
+import { marksOf, scoreCells } from "./scores.js";
 
 const { ids } = JSON.parse(byId("start").textContent);
 const PANELS = ["target", "pattern", "evoked", "difference"];
@@ -16,16 +17,21 @@ let experiments, columns, shown;
 function showTable() {
   const rows = experiments.map((each) =>
     element("tr", {},
-      element("th", { scope: "row" }, element("a", { href: each.page, className: "clip" }, `${each.id} · ${each.title}`)),
+      element("th", { scope: "row" }, element("a", { href: each.page, className: "clip" }, `${each.id} · ${each.title}`), ...marksOf(each)),
       element("td", {}, each.decoder_name ?? each.decoder, element("small", {}, describeLimits(each.limits))),
       element("td", {}, each.engine),
       element("td", {}, each.scores?.trials ?? 0),
       ...scoreCells(each.scores, each.status)));
   document.querySelector("tbody").replaceChildren(...rows);
   const differ = (key) => new Set(experiments.map(key)).size > 1;
-  const what = differ((each) => each.setup) ? "setups" : differ((each) => String(each.targets.map(({ id }) => id).sort())) && "targets";
-  byId("caveat").hidden = !what;
-  byId("caveat").textContent = `These have different ${what}, so their scores do not compare directly.`;
+  const reasons = {
+    "have different setups": differ((each) => each.setup),
+    "have different targets": differ((each) => String(each.targets.map(({ id }) => id).sort())),
+    "are scored on different regions": differ((each) => String(each.limits.region)),
+    "are not all complete": experiments.some((each) => each.partial),
+  };
+  const found = Object.keys(reasons).filter((reason) => reasons[reason]);
+  say(byId("caveat"), found.length ? `These ${new Intl.ListFormat("en").format(found)}, so their scores do not compare directly.` : "");
 }
 
 function draw() {
@@ -63,16 +69,23 @@ async function load(place) {
   draw();
 }
 
+const fetchAll = () => Promise.all(ids.map((id) => get(`experiments/${id}/`)));
 const longest = () => experiments.reduce((best, each) => (each.targets.length > best.targets.length ? each : best));
 
 try {
-  experiments = await Promise.all(ids.map((id) => get(`experiments/${id}/`)));
+  experiments = await fetchAll();
   showTable();
   const picker = byId("shown-target");
   picker.append(...longest().targets.map(({ name }) => element("option", {}, name)));
   await load(0);
   picker.hidden = picker.length < 2;
   picker.onchange = () => load(picker.selectedIndex).catch(complain);
+  while (!experiments.every(isFinished)) {
+    await pause(2000);
+    experiments = await fetchAll().catch(() => experiments);
+    showTable();
+    await picker.onchange();
+  }
 } catch (error) {
   complain(error);
 }

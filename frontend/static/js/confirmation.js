@@ -1,7 +1,7 @@
 // Confirming an experiment in Mozaik: the estimate, the log, and the engines side by side.
 
 import { get, isFinished, post } from "./api.js";
-import { byId, element, offerDialog, onSubmit, plural, say, sleep } from "./dom.js";
+import { byId, element, go, offerDialog, onSubmit, plural, say, sleep } from "./dom.js";
 import { HeatMap, rateScale, roundTop, topRate } from "./heatmap.js";
 import { chosenScale } from "./panels.js";
 import { COLUMNS, scoreCell } from "./scores.js";
@@ -25,7 +25,7 @@ export class Confirmation {
       this.#estimate(form);
     });
     form.oninput = () => this.#estimate(form);
-    onSubmit(form, async (data) => location.assign((await post(`experiments/${this.state.id}/confirm/`, data)).page));
+    onSubmit(form, async (data) => go((await post(`experiments/${this.state.id}/confirm/`, data)).page));
   }
 
   async #estimate(form) {

@@ -27,7 +27,7 @@ function showStatistics({ splits, histograms, picture_side: leds, map_side: bins
   byId("statistics").querySelector("tbody").replaceChildren(...rows);
   const bars = ({ step, counts }) => [{ type: "bar", x0: 0, dx: step, y: counts, hoverinfo: "x+y" }];
   chart(byId("drives"), bars(histograms.patterns), { title: "Drive" }, { title: "LEDs" });
-  chart(byId("rates"), bars(histograms.rates_hz), { title: "Rate, Hz" }, { title: "Bins", type: "log", dtick: 1 });
+  chart(byId("rates"), bars(histograms.rates_hz), { title: "Rate, Hz per bin" }, { title: "Bins", type: "log", dtick: 1 });
 }
 
 watchWork(path, start.may_control, async (state) => {

@@ -1,9 +1,9 @@
 // The forms that make and import datasets.
 
 import { post } from "./api.js";
-import { byId, onSubmit } from "./dom.js";
+import { byId, go, onSubmit } from "./dom.js";
 
-const open = (dataset) => location.assign(`/datasets/${dataset.id}/`);
+const open = (dataset) => go(`/datasets/${dataset.id}/`);
 const making = byId("make-dataset");
 const { source, pictures, patterns } = making.elements;
 
@@ -18,6 +18,6 @@ showSource();
 
 onSubmit(making, async (data) => {
   if (source.value === "generators" && !data.has("generators")) throw new Error("Tick at least one generator.");
-  open(await post("datasets/", data));
+  await open(await post("datasets/", data));
 });
 onSubmit(byId("import-dataset"), async (data) => open(await post("datasets/import/", data)));

@@ -8,6 +8,8 @@ export class DecoderPicker {
   #radios = byId("controls").elements.decoder;
   #stored = byId("stored-decoder");
   #byKind = {};
+  /** Whether none is to be selected until the user picks one. */
+  #isWaiting = false;
 
   constructor(onPick) {
     for (const radio of this.#radios) radio.onchange = onPick;
@@ -29,12 +31,18 @@ export class DecoderPicker {
     this.#radios.value = kind ?? "stored";
   }
 
+  /** For a decoder that is gone. No other silently takes its place. */
+  clear() {
+    for (const radio of this.#radios) radio.checked = false;
+    this.#isWaiting = true;
+  }
+
   /** Enable those that are ready. Returns whether that changed the one selected. */
   offer(setup) {
     const [before, stored] = [this.value, this.#stored.value];
     this.#byKind = setup.default_decoders;
     const others = setup.decoders.filter(({ name }) => !Object.values(this.#byKind).includes(name)).reverse();
-    if (others.length !== this.#stored.length) {
+    if (String(others.map(({ name }) => name)) !== String([...this.#stored.options].map(({ value }) => value))) {
       this.#stored.replaceChildren(...others.map((each) => element("option", { value: each.name }, decoderLabel(each))));
       if (stored) this.#stored.value = stored;
     }
@@ -44,7 +52,8 @@ export class DecoderPicker {
       radio.disabled = !this.#byKind[radio.value];
       radio.parentElement.querySelector(".badge").hidden = !radio.disabled;
     }
-    if (!before) this.#radios.value = prepared.find((radio) => !radio.disabled)?.value;
+    if (before && !this.value) this.clear();
+    if (!before && !this.#isWaiting) this.#radios.value = prepared.find((radio) => !radio.disabled)?.value;
     return this.value !== before;
   }
 }

@@ -1,25 +1,22 @@
 // The page of a setup's decoders: the leaderboard, and the forms that add to it.
 
 import { isFinished, post } from "./api.js";
-import { byId, onSubmit } from "./dom.js";
+import { byId, go, onSubmit } from "./dom.js";
 import { Leaderboard } from "./leaderboard.js";
 import { watchSetup } from "./preparation.js";
 
 const start = JSON.parse(byId("start").textContent);
 const { setup, presets } = start;
 const board = new Leaderboard(start);
-let decoderCount;
 
-function onSetup({ decoders, prepared, fully_prepared: full, preparation }) {
+function onSetup({ prepared, fully_prepared: full, preparation }) {
   byId("full").hidden = full || !prepared || (preparation && !isFinished(preparation));
-  if (decoders.length !== decoderCount) board.refresh();
-  decoderCount = decoders.length;
+  board.refresh();
 }
-const watch = () => watchSetup(setup, document.querySelector(".preparation"), onSetup);
-watch();
+watchSetup(setup, document.querySelector(".preparation"), onSetup);
 onSubmit(byId("full"), async () => {
   await post(`setups/${encodeURIComponent(setup)}/prepare/`, { full: true });
-  watch();
+  byId("full").hidden = true;
 });
 
 const training = byId("new-training");
@@ -40,7 +37,7 @@ onSubmit(training, async (data) => {
   const settings = Object.fromEntries(numbers.filter((input) => !input.disabled).map((input) => [input.name, input.valueAsNumber]));
   const fields = Object.fromEntries(["name", "kind", "device"].map((name) => [name, data.get(name)]));
   const { id } = await post("trainings/", { ...fields, setup, settings, datasets: data.getAll("datasets") });
-  location.assign(`/trainings/${id}/`);
+  await go(`/trainings/${id}/`);
 });
 
 onSubmit(byId("upload-decoder"), async (data) => {

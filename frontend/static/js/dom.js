@@ -23,23 +23,57 @@ export function timeLeft(seconds) {
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
+/** Leave for another page. It never resolves, so what led here cannot be done again meanwhile. */
+export function go(address) {
+  location.assign(address);
+  return new Promise(() => {});
+}
+
+/** Run `work` with its button held, unless that is held already. */
+async function holding(button, work) {
+  if (button.ariaBusy === "true") return;
+  button.ariaBusy = button.disabled = true;
+  try {
+    await work();
+  } finally {
+    button.ariaBusy = button.disabled = false;
+    if (document.activeElement === document.body) button.focus({ preventScroll: true }); // it lost that while disabled
+  }
+}
+
+/** Run `act` for a button, one at a time, and show any failure in the page's alert. */
+export function onClick(button, act, alert = byId("problem")) {
+  button.onclick = () => holding(button, () => (say(alert), act())).catch((error) => say(alert, error.message));
+  return button;
+}
+
 /** Run `submit` for a form, one at a time, and show any failure in the form's alert. */
 export function onSubmit(form, submit) {
   const [alert, button] = [form.querySelector(".error"), form.querySelector(".primary")];
-  form.addEventListener("submit", async (event) => {
+  form.addEventListener("submit", (event) => {
     event.preventDefault();
-    say(alert);
-    button.ariaBusy = button.disabled = true;
-    try {
-      await submit(new FormData(form));
-    } catch (error) {
-      say(alert, error.message);
-    } finally {
-      button.ariaBusy = button.disabled = false;
-      if (document.activeElement === document.body) button.focus(); // it lost that while disabled
-    }
+    holding(button, () => (say(alert), submit(new FormData(form)))).catch((error) => say(alert, error.message));
   });
 }
+
+/** Save a checkbox or a list as soon as it changes. If that fails, it goes back. */
+export function onChange(field, save, alert = byId("problem")) {
+  const key = field.type === "checkbox" ? "checked" : "value";
+  let saved = field[key];
+  field.onchange = async () => {
+    const wanted = field[key];
+    say(alert);
+    try {
+      await save(wanted);
+      saved = wanted;
+    } catch (error) {
+      field[key] = saved;
+      say(alert, error.message);
+    }
+  };
+}
+
+export const badge = (text, title = "") => element("span", { className: "badge", title }, text);
 
 export const when = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 

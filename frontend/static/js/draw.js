@@ -1,17 +1,22 @@
 // Drawing a target, while the `instant` pattern and its predicted map follow.
 
 import { post } from "./api.js";
-import { byId, onSubmit } from "./dom.js";
+import { byId, go, onSubmit } from "./dom.js";
 import { Easel } from "./easel.js";
 import { outlinesOf, showForecast } from "./forecast.js";
 import { complain } from "./heading.js";
 import { HeatMap, LIGHT, rateScale, View } from "./heatmap.js";
 import { watchSetup } from "./preparation.js";
 
-const { setup: name } = JSON.parse(byId("start").textContent);
+const { setup: name, user } = JSON.parse(byId("start").textContent);
+const keep = byId("keep").elements;
+// It outlasts the page and the login, until it is saved.
+const DRAFT = `drawing/${user}/${name}`;
 const tools = byId("brush").elements;
 const topHz = Number(tools.rate.max);
 let easel, maps, settings, isReady, isBusy, isStale;
+
+const keepDraft = () => localStorage.setItem(DRAFT, JSON.stringify({ rows: easel.rows, name: keep.name.value, isPrivate: keep.private.checked }));
 
 /** One request at a time, and always for the latest drawing. */
 async function follow() {
@@ -20,7 +25,7 @@ async function follow() {
   isBusy = true;
   while (isStale) {
     isStale = false;
-    await post("decode/", { setup: name, decoder: "instant", targets_hz: easel.rows, predict: true }).then(show, complain);
+    await post("decode/", { setup: name, decoder: "instant", targets_hz: easel.rows, target_kind: "mean", predict: true }).then(show, complain);
   }
   isBusy = false;
 }
@@ -42,14 +47,21 @@ function begin() {
   maps = { pattern: new HeatMap("pattern", view), evoked: new HeatMap("evoked", view) };
   for (const map of Object.values(maps)) map.clear("Waiting for the instant decoder to be fitted.");
   const brush = () => ({ radius: tools.width.value / settings.bin_um / 2, rate: tools.erase.checked ? undefined : tools.rate.valueAsNumber });
-  easel = new Easel(settings.map_bins, topHz, brush, follow);
+  easel = new Easel(settings.map_bins, topHz, brush, () => (keepDraft(), follow()));
+  const draft = JSON.parse(localStorage.getItem(DRAFT));
+  if (draft?.rows.length === settings.map_bins) {
+    [keep.name.value, keep.private.checked] = [draft.name, draft.isPrivate];
+    easel.rows = draft.rows;
+  }
+  byId("keep").oninput = keepDraft;
   byId("undo").onclick = () => easel.undo();
   byId("clear").onclick = () => easel.clear();
   onSubmit(byId("keep"), async (data) => {
     data.set("file", new Blob([easel.rows.join("\n")]), "drawing.csv");
-    for (const [key, value] of Object.entries({ setup: name, labels: "none", units: "hz" })) data.set(key, value);
+    for (const [key, value] of Object.entries({ setup: name, labels: "none", units: "hz", target_kind: "mean" })) data.set(key, value);
     const { id } = await post("targets/", data);
-    location.assign(`/?${new URLSearchParams({ setup: name, target: id })}`);
+    localStorage.removeItem(DRAFT);
+    await go(`/?${new URLSearchParams({ setup: name, target: id })}`);
   });
 }
 

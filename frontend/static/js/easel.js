@@ -47,6 +47,11 @@ export class Easel {
     return Array.from({ length: this.bins }, (_, index) => row(index));
   }
 
+  set rows(rows) {
+    this.rates.set(rows.flat());
+    this.#render();
+  }
+
   undo() {
     this.rates = this.#earlier.pop() ?? this.rates;
     this.#changed();

@@ -1,13 +1,13 @@
 // The forms that make recordings, encoders and pathways.
 
 import { post } from "./api.js";
-import { byId, onSubmit } from "./dom.js";
+import { byId, go, onSubmit } from "./dom.js";
 
 for (const form of document.querySelectorAll("[data-makes]")) {
   const { makes, route = "" } = form.dataset;
   onSubmit(form, async (data) => {
     for (const [name, value] of [...data]) if (!(value.name ?? value)) data.delete(name);
-    location.assign(`/${makes}/${(await post(`${makes}/${route}`, data)).id}/`);
+    await go(`/${makes}/${(await post(`${makes}/${route}`, data)).id}/`);
   });
 }
 
@@ -15,5 +15,5 @@ onSubmit(byId("new-encoder"), async (data) => {
   if (!data.has("recordings")) throw new Error("Tick at least one recording.");
   const { epochs, ...fields } = Object.fromEntries(data);
   const more = { recordings: data.getAll("recordings"), baselines: data.has("baselines"), settings: epochs ? { epochs: Number(epochs) } : {} };
-  location.assign(`/encoders/${(await post("encoders/", { ...fields, ...more })).id}/`);
+  await go(`/encoders/${(await post("encoders/", { ...fields, ...more })).id}/`);
 });

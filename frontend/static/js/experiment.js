@@ -2,10 +2,11 @@
 
 import { API, follow, get, isFinished, post } from "./api.js";
 import { decoderLabel } from "./decoder-picker.js";
-import { byId, element, plural, when } from "./dom.js";
+import { byId, element, onClick, plural, when } from "./dom.js";
 import { blanked, meanOf } from "./grids.js";
-import { complain, showDownloads, showJob, showTitle } from "./heading.js";
+import { complain, reporter, showDownloads, showJob, showTitle } from "./heading.js";
 import { describeLimits } from "./limits.js";
+import { pause } from "./live.js";
 import { chosenScale } from "./panels.js";
 import { CONTROLS, showScores } from "./scores.js";
 
@@ -18,13 +19,15 @@ export class ExperimentView {
   #trial = null; // null follows the newest
   #stop = () => {};
   #frame = 0;
+  #told = "";
 
   /** `onLoad` gets the experiment's state once it is known. */
   constructor(id, { panels, spikes, confirmation, about, start }, onLoad) {
     Object.assign(this, { id, panels, spikes, confirmation, about, start, onLoad });
     byId("mean").checked = false;
-    byId("cancel").onclick = () => post(`experiments/${id}/cancel/`).catch(complain);
-    byId("resume").onclick = () => post(`experiments/${id}/resume/`).then(() => location.reload(), complain);
+    about.onState = (state) => this.#update(state);
+    onClick(byId("cancel"), () => post(`experiments/${id}/cancel/`));
+    onClick(byId("resume"), async () => this.#update(await post(`experiments/${id}/resume/`)));
     byId("shown-target").onchange = (event) => this.#watch(event.target.selectedIndex);
     byId("scale").onchange = byId("scope").onchange = () => this.#schedule();
     byId("mean").onchange = () => this.#showCondition("decoded");
@@ -34,6 +37,34 @@ export class ExperimentView {
       this.#showCondition("decoded");
     };
     this.#watch(0);
+    this.#followEnded();
+  }
+
+  /** Its socket closes when it ends, but it can still be resumed, changed or hidden elsewhere. */
+  async #followEnded() {
+    const report = reporter();
+    while ((await pause(), this.shown)) {
+      const before = this.#state;
+      if (!before || !isFinished(before)) continue;
+      try {
+        const state = await get(`experiments/${this.id}/`);
+        report();
+        if (this.shown && before === this.#state) this.#update(state);
+      } catch (error) {
+        if (this.shown) report(error);
+        if (error.status === 404) return;
+      }
+    }
+  }
+
+  /** With a state that came from the API. */
+  #update(state) {
+    if (state.id !== this.id || !this.shown || JSON.stringify(state) === this.#told) return;
+    this.#told = JSON.stringify(state);
+    const before = this.#state;
+    const isStale = isFinished(before) && (state.status !== before.status || state.progress !== before.progress || state.damaged !== before.damaged);
+    if (isStale) this.#watch(this.shown.index);
+    this.#receive({ ...state, type: "state" });
   }
 
   close() {
@@ -48,7 +79,7 @@ export class ExperimentView {
 
   #watch(index) {
     this.#stop();
-    this.shown = { index, trials: [], controls: {}, scores: {}, fetched: {} };
+    this.shown = { index, trials: [], controls: {}, scores: {}, fetched: {}, damaged: new Set() };
     this.#stop = follow(this.id, index, (message) => this.#receive(message), complain);
   }
 
@@ -66,8 +97,9 @@ export class ExperimentView {
       this.#fetchOnce("target", `targets/${id}/`);
       if (pattern) this.#fetchOnce("pattern", `patterns/${pattern}/`);
     } else {
+      if (message.damaged) shown.damaged.add(message.type === "trial" ? `trial ${message.trial + 1}` : CONTROLS[message.condition].toLowerCase());
       if (message.type === "trial") shown.trials[message.trial] = message;
-      else shown.controls[message.condition] = message;
+      else if (!message.damaged) shown.controls[message.condition] = message;
       shown.scores[message.condition] = message.target_scores;
     }
     this.#schedule();
@@ -87,11 +119,14 @@ export class ExperimentView {
     );
   }
 
-  #introduce(state) {
+  #showHeading(state) {
     const size = `${plural(state.targets.length, "target")} × ${plural(state.trials, "trial")}`;
     const caveats = [state.transfer && "a transfer: the decoder was trained on another cortex", describeLimits(state.limits)];
     const facts = [`Experiment ${state.id}`, `${size} in ${state.engine}`, ...caveats, state.imported && "imported", state.owner, when(state.created)];
-    showTitle(state.title, facts.filter(Boolean).join(" · "));
+    showTitle(state.title, facts.filter(Boolean).join(" · "), state.private);
+  }
+
+  #introduce(state) {
     byId("shown-target").replaceChildren(...state.targets.map(({ name }) => element("option", {}, name)));
     byId("shown-target").hidden = byId("scope").hidden = state.targets.length < 2;
     this.onLoad(state);
@@ -109,9 +144,10 @@ export class ExperimentView {
     const control = shown.controls[this.#condition];
     const mayControl = start.administrator || start.user === state.owner;
     showJob(state, mayControl);
-    byId("resume").hidden = !(mayControl && ["failed", "cancelled"].includes(state.status));
+    this.#showHeading(state);
     this.about.show(state, mayControl);
     if (state.error) complain(state.error);
+    else if (shown.damaged.size) complain(`The stored file is damaged for: ${[...shown.damaged].join(", ")}. The scores are from when it was whole. Reproduce runs it all again.`);
     this.#drawMaps(trial, control);
     this.confirmation.show(state, shown.index);
     this.#drawScores(control ? this.#condition : "decoded");
@@ -131,25 +167,26 @@ export class ExperimentView {
       Bundle: state.status === "done" && `${own}bundle/`,
     });
     // While trials stream in, the spikes wait: fetching each trial's would slow the run.
-    if (trial < 0 || control) this.spikes.hide();
+    if (trial < 0 || control || shown.trials[trial]?.damaged) this.spikes.hide();
     else if (this.#trial !== null || isFinished(state)) this.spikes.show(state.id, shown.index, trial).catch(complain);
   }
 
   #drawMaps(trial, control) {
     const [state, { shown }] = [this.#state, this];
     const pattern = control?.pattern ?? shown.pattern?.pattern;
-    let [evoked, caption] = [shown.trials[trial], `trial ${trial + 1} of ${state.trials}`];
+    const whole = shown.trials.filter((each) => !each.damaged);
+    let [evoked, caption] = [whole.find((each) => each.trial === trial), `trial ${trial + 1} of ${state.trials}`];
     if (control) [evoked, caption] = [control, `mean of ${control.target_scores.trials}`];
-    else if (evoked && byId("mean").checked) [evoked, caption] = [meanOf(shown.trials), `mean of ${shown.trials.length}`];
+    else if (whole.length && byId("mean").checked) [evoked, caption] = [meanOf(whole), `mean of ${whole.length}`];
     const nothing = state.status === "done" ? "Loading…" : isFinished(state) ? "Not reached." : "Waiting for its turn…";
     this.panels.show({
-      target: shown.target,
+      target: shown.target && { ...shown.target, kind: state.targets[shown.index].kind },
       pattern,
       evoked,
       limits: state.limits,
-      peers: shown.trials,
+      peers: whole,
       captions: { evoked: caption, pattern: control ? CONTROLS[this.#condition].toLowerCase() : nameOf(state) },
-      waiting: { pattern: nothing, evoked: nothing },
+      waiting: { pattern: nothing, evoked: shown.trials[trial]?.damaged ? "This trial's file is damaged." : nothing },
     });
   }
 
@@ -157,10 +194,12 @@ export class ExperimentView {
     const [state, { shown }] = [this.#state, this];
     const wholeSet = state.targets.length > 1 && byId("scope").querySelector(":checked").value === "set";
     showScores({
+      experiment: state,
+      targets: wholeSet ? state.targets : [state.targets[shown.index]],
       scores: wholeSet ? { ...(state.scores && { decoded: state.scores }), ...state.scores?.controls } : shown.scores,
       decoder: nameOf(state),
       shown: condition,
-      viewable: Object.keys(shown.scores),
+      viewable: ["decoded", ...Object.keys(shown.controls)],
       onShow: (chosen) => this.#showCondition(chosen),
     });
   }

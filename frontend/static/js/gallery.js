@@ -1,17 +1,18 @@
 // The gallery's stars, bundles and choice of experiments to compare. Its search is a plain form.
 
 import { post } from "./api.js";
-import { byId, offerDialog, onSubmit } from "./dom.js";
+import { moveToBin } from "./binning.js";
+import { byId, go, offerDialog, onClick, onSubmit } from "./dom.js";
 import { offerStar } from "./star.js";
 
 const { fewest, most } = JSON.parse(byId("start").textContent);
-const boxes = [...document.querySelectorAll(".gallery [type=checkbox]")];
+const boxes = () => document.querySelectorAll(".gallery [type=checkbox]");
 // The ticks outlast the page, so that experiments from different searches can be compared.
 const ticked = new Set(JSON.parse(sessionStorage.getItem("ticked")));
 
 function showTicks() {
   sessionStorage.setItem("ticked", JSON.stringify([...ticked]));
-  for (const box of boxes) {
+  for (const box of boxes()) {
     box.checked = ticked.has(box.value);
     box.disabled = !box.checked && ticked.size >= most;
   }
@@ -20,19 +21,28 @@ function showTicks() {
   byId("untick").hidden = !ticked.size;
 }
 
-for (const box of boxes) {
-  box.onchange = () => {
-    ticked[box.checked ? "add" : "delete"](box.value);
-    showTicks();
-  };
+function offerCards() {
+  for (const box of boxes()) {
+    box.onchange = () => {
+      ticked[box.checked ? "add" : "delete"](box.value);
+      showTicks();
+    };
+  }
+  document.querySelectorAll(".star").forEach(offerStar);
+  for (const button of document.querySelectorAll("[data-hidden]")) {
+    const id = button.dataset.hidden;
+    onClick(button, () => moveToBin(`experiments/${id}/`, { type: "experiment", id, name: `Experiment ${id}` }, location.href));
+  }
+  showTicks();
 }
+
 byId("untick").onclick = () => {
   ticked.clear();
   showTicks();
 };
 byId("compare").onclick = () => location.assign(`/compare/?${new URLSearchParams([...ticked].map((id) => ["id", id]))}`);
-showTicks();
+offerCards();
+addEventListener("refreshed", offerCards);
 
-document.querySelectorAll(".star").forEach(offerStar);
 offerDialog("import");
-onSubmit(byId("import").querySelector("form"), async (data) => location.assign((await post("experiments/import/", data)).page));
+onSubmit(byId("import").querySelector("form"), async (data) => go((await post("experiments/import/", data)).page));

@@ -5,13 +5,24 @@ import { byId, element, say, timeLeft } from "./dom.js";
 
 export const complain = (error) => say(byId("problem"), error?.message ?? error);
 
-export function showTitle(title, subtitle) {
+/** For a poll. It takes back its own complaint, and leaves any other in place. */
+export function reporter() {
+  let said;
+  return (error) => {
+    const message = error?.message ?? error;
+    if ((message || undefined) !== said && (message || byId("problem").textContent === said)) complain(message);
+    said = message || undefined;
+  };
+}
+
+export function showTitle(title, subtitle, isPrivate = false) {
+  byId("private-mark").hidden = !isPrivate;
   byId("title").textContent = title;
   byId("subtitle").textContent = subtitle;
   document.title = `${title} · Optoscribe`;
 }
 
-export function showJob(job, mayCancel) {
+export function showJob(job, mayControl) {
   byId("job").hidden = !job;
   if (!job) return;
   const busy = !isFinished(job);
@@ -21,7 +32,8 @@ export function showJob(job, mayCancel) {
   byId("remaining").textContent = timeLeft(job.remaining_s);
   byId("progress").value = job.progress;
   byId("progress").hidden = !busy;
-  byId("cancel").hidden = !(busy && mayCancel);
+  byId("cancel").hidden = !(busy && mayControl);
+  byId("resume").hidden = !(mayControl && ["failed", "cancelled"].includes(job.status));
 }
 
 /** `links` maps a label to an address, or to nothing while it is unavailable. */

@@ -2,14 +2,13 @@
 
 import { byId, element } from "./dom.js";
 import { Marker } from "./marker.js";
-import { CONFIG, ramp, theme } from "./theme.js";
+import { CONFIG, differenceColours, ramp, theme } from "./theme.js";
 
 const RATES = ramp(JSON.parse(byId("start").textContent).rate_colours);
-const DIVERGING = ramp(["#17478f", "#5c9bd1", "#f5f5f3", "#e8825c", "#9c1127"]);
 
 export const LIGHT = { colorscale: ramp(["#000", "#fff"]), zmin: 0, zmax: 1, unit: "drive" };
-export const rateScale = (top) => ({ colorscale: RATES, zmin: 0, zmax: top, unit: "Hz" });
-export const differenceScale = (top) => ({ colorscale: DIVERGING, zmin: -top, zmax: top, unit: "Hz" });
+export const rateScale = (top) => ({ colorscale: RATES, zmin: 0, zmax: top, unit: "Hz per bin" });
+export const differenceScale = (top) => ({ ...differenceColours(top), unit: "Hz per bin" });
 
 const KEYS_HELP = "Plus and minus zoom, the arrows pan, and 0 goes back.";
 // For each key: how much of the view's width to keep, and how far to move along x and y.

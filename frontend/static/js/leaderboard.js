@@ -1,10 +1,13 @@
 // Every decoder of a setup, scored on the same targets.
 
-import { API, get, isFinished, post, remove } from "./api.js";
-import { byId, element, plural, say, sleep } from "./dom.js";
+import { API, get, isFinished, post } from "./api.js";
+import { moveToBin } from "./binning.js";
+import { byId, element, onClick, plural } from "./dom.js";
+import { IDLE_MS, onlyChanges, pause } from "./live.js";
 import { CONTROLS, scoreCells } from "./scores.js";
 
-const complain = (error) => say(byId("leaderboard").querySelector(".error"), error?.message);
+const alert = byId("leaderboard").querySelector(".error");
+const isBusy = ({ job }) => job && !isFinished(job);
 
 function decoderRow({ id, name, kind, transfer, experiment, job, scores }, onDelete) {
   const heading = element("th", { scope: "row" }, experiment ? element("a", { href: `/experiments/${experiment}/` }, name) : name);
@@ -13,42 +16,41 @@ function decoderRow({ id, name, kind, transfer, experiment, job, scores }, onDel
   const waiting = job ? job.error || job.stage || job.status : "not scored yet";
   const file = element("a", { href: `${API}decoders/${id}/file/`, download: "", ariaLabel: `Download ${name}` }, "↓ File");
   const record = element("a", { href: `${API}decoders/${id}/`, title: "Its datasets, settings, seed and setup" }, "Record");
-  const bin = onDelete ? [" · ", element("button", { type: "button", className: "plain", ariaLabel: `Move ${name} to the bin`, onclick: onDelete }, "Delete")] : [];
+  const bin = onDelete ? [" · ", onClick(element("button", { type: "button", className: "plain", ariaLabel: `Move ${name} to the bin` }, "Delete"), onDelete, alert)] : [];
   return element("tr", {}, heading, ...scoreCells(scores, waiting), element("td", {}, record, " · ", file, ...bin));
 }
 
 export class Leaderboard {
   #turn = 0;
+  #draw = onlyChanges((board) => this.#show(board));
 
   constructor({ setup, user, administrator }) {
     this.mayDelete = ({ owner, built_in: builtIn }) => !builtIn && (administrator || owner === user);
     this.path = `leaderboards/${encodeURIComponent(setup)}/`;
-    byId("score").onclick = () => post(`${this.path}update/`).then(() => complain() ?? this.refresh(), complain);
+    onClick(byId("score"), () => post(`${this.path}update/`).then((board) => void (this.#draw(board), this.refresh())), alert);
   }
 
-  /** Show it, and again for as long as a decoder is being scored. */
+  /** Show it now, and keep it true. */
   async refresh() {
     const turn = ++this.#turn;
     while (turn === this.#turn) {
       const board = await get(this.path).catch(() => null);
-      if (board && !this.#show(board)) return;
-      await sleep(1000);
+      if (board && turn === this.#turn) this.#draw(board);
+      await pause(board?.decoders.some(isBusy) ? 1000 : IDLE_MS);
     }
   }
 
   #show({ decoders, controls, targets, trials }) {
-    const isBusy = ({ job }) => job && !isFinished(job);
     const unscored = decoders.filter((row) => !row.scores && !isBusy(row)).length;
-    const discard = ({ id }) => remove(`decoders/${id}/`).then(() => this.refresh(), complain);
+    const discard = ({ id, name }) => moveToBin(`decoders/${id}/`, { type: "decoder", id, name }).then(() => void this.refresh());
     const rows = decoders.map((row) => decoderRow(row, this.mayDelete(row) && (() => discard(row))));
     const controlRows = Object.entries(CONTROLS).filter(([name]) => controls[name]).map(([name, label]) =>
       element("tr", { className: "muted" }, element("th", { scope: "row" }, label), ...scoreCells(controls[name]), element("td")));
     byId("leaderboard").querySelector("tbody").replaceChildren(...rows, ...controlRows);
     byId("board-about").textContent = decoders.length
-      ? `The same ${targets} targets for all, ${trials} trials each, with 95% intervals over targets.`
+      ? `The same ${targets} single-trial targets for all, ${trials} trials each, with 95% intervals over targets.`
       : "This setup has no decoders yet.";
     byId("score").hidden = !unscored;
     byId("score").textContent = `Score ${plural(unscored, "decoder")}`;
-    return decoders.some(isBusy);
   }
 }

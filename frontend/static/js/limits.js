@@ -31,6 +31,7 @@ export class LimitsForm {
       event.preventDefault(); // which would start a verification
       onChange();
     });
+    byId("limits").addEventListener("invalid", () => (byId("limits").open = true), true); // or the browser cannot point at it
     byId("limits").addEventListener("toggle", () => this.#startMarking());
     for (const name in MASKS) {
       const button = byId(`mark-${name}`);

@@ -1,10 +1,11 @@
 // A page that is one table of things, each with buttons.
 
-import { byId, element } from "./dom.js";
-import { complain } from "./heading.js";
+import { byId, element, onClick } from "./dom.js";
+import { reporter } from "./heading.js";
+import { onlyChanges, pause } from "./live.js";
 
 /** Show the rows, and keep the keyboard's focus on the same button. */
-export function showRows(rows) {
+function showRows(rows) {
   const body = byId("list").querySelector("tbody");
   const focused = body.contains(document.activeElement) && document.activeElement.dataset.key;
   body.replaceChildren(...rows);
@@ -18,7 +19,14 @@ export function keyed(node, key) {
   return node;
 }
 
-export function action(label, key, act) {
-  const onclick = () => act().then(() => complain(), complain);
-  return keyed(element("button", { type: "button", onclick }, label), `${label} ${key}`);
+export const action = (label, key, act) => keyed(onClick(element("button", { type: "button" }, label), act), `${label} ${key}`);
+
+/** Show a row for each thing that `fetchAll` gives, for as long as the page is open. Returns a function that looks at once. */
+export function followList(fetchAll, row, everyMs) {
+  const [report, show] = [reporter(), onlyChanges((things) => showRows(things.map(row)))];
+  const refresh = () => fetchAll().then((things) => (report(), show(things)), report);
+  (async () => {
+    for (; ; await pause(everyMs)) await refresh();
+  })();
+  return refresh;
 }

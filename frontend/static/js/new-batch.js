@@ -2,7 +2,10 @@
 
 import { post } from "./api.js";
 import { decoderLabel } from "./decoder-picker.js";
-import { byId, element, offerDialog, onSubmit } from "./dom.js";
+import { byId, element, go, offerDialog, onSubmit } from "./dom.js";
+
+/** Where any has a decimal point, commas stand between them. Otherwise a comma may be decimal. */
+const numbersIn = (text) => text.split(text.includes(".") ? /[\s,;]+/ : /,?\s+|;/).filter(Boolean).map((each) => Number(each.replace(",", ".")));
 
 /** `setup` gives the setup as it is now, and `request` what Verify would send. */
 export function offerBatch(setup, request) {
@@ -15,10 +18,10 @@ export function offerBatch(setup, request) {
     byId("batch-decoders").replaceChildren(...boxes);
   });
   onSubmit(byId("new-batch").querySelector("form"), async (data) => {
-    const drives = data.get("drives").split(/[,;]?\s+|;/).filter(Boolean).map((text) => Number(text.replace(",", ".")));
+    const drives = numbersIn(data.get("drives"));
     if (drives.some(Number.isNaN)) throw new Error("Write the limits as numbers, with spaces between them.");
     if (!data.has("decoders")) throw new Error("Tick at least one decoder.");
     const { id } = await post("batches/", { ...request(), decoders: data.getAll("decoders"), max_mean_drives: drives });
-    location.assign(`/batches/${id}/`);
+    await go(`/batches/${id}/`);
   });
 }

@@ -11,6 +11,7 @@ export const chosenScale = () => byId("scale").querySelector(":checked").value;
 export class Panels {
   #shown = {};
   #difference = {};
+  #kinds = JSON.parse(byId("target-kinds").textContent);
 
   constructor(settings) {
     this.settings = settings;
@@ -39,7 +40,7 @@ export class Panels {
       this.difference.clear("Red is too much activity, and blue too little.");
     }
     showForecast(forecast);
-    byId("notes").textContent = target?.notes.join(" ") ?? "";
+    byId("notes").textContent = target ? [`The target's kind: ${this.#kinds[target.kind].toLowerCase()}.`, ...target.notes].join(" ") : "";
   }
 
   #subtract(evoked, target) {

@@ -1,7 +1,7 @@
 // The chain from a picture to a percept.
 
 import { post } from "./api.js";
-import { byId, onSubmit, showFacts } from "./dom.js";
+import { byId, go, onSubmit, plural, showFacts } from "./dom.js";
 import { HeatMap, LIGHT, rateScale, roundTop, topRate, View } from "./heatmap.js";
 import { watchWork } from "./resumable.js";
 
@@ -16,10 +16,11 @@ function offerDrop(form) {
   addEventListener("drop", (event) => {
     event.preventDefault();
     mark(false);
+    if (form.querySelector("[aria-busy=true]")) return;
     form.elements.file.files = event.dataTransfer.files;
     form.requestSubmit();
   });
-  onSubmit(form, async (data) => location.assign(`/percepts/${(await post("percepts/", data)).id}/`));
+  onSubmit(form, async (data) => go(`/percepts/${(await post("percepts/", data)).id}/`));
 }
 
 /** A percept is faint, so each picture spans its own range. */
@@ -27,6 +28,9 @@ function brightness(rows) {
   const values = rows?.flat() ?? [];
   return { ...LIGHT, zmin: Math.min(...values), zmax: Math.max(...values), unit: "brightness" };
 }
+
+const averaged = ({ trials, evoked_trials: light, seen_trials: vision }) =>
+  (light === trials && vision === trials ? `${plural(trials, "trial")} of each` : `${light} of ${trials} trials under light, and ${vision} under vision`);
 
 function watch() {
   const view = View.of(start.settings);
@@ -42,7 +46,8 @@ function watch() {
     for (const [name, rows] of rates) show(name, rows, start.settings.bin_um, scale);
     show("pattern", state.pattern, start.settings.led_pitch_um, LIGHT);
     for (const [name, rows] of [["picture", state.picture], ["percept", state.percept], ["natural", state.natural_percept]]) show(name, rows, PIXEL_UM, brightness(rows));
-    showFacts(byId("likeness"), { "Under light": alike(state.percept_likeness), "Under vision": alike(state.natural_percept_likeness), Trials: `${state.trials} of each, averaged` });
+    showFacts(byId("likeness"), { "Under light": alike(state.percept_likeness), "Under vision": alike(state.natural_percept_likeness), Averaged: averaged(state) });
+    byId("private-mark").hidden = !state.private;
     latest = state;
   }
 
@@ -52,5 +57,6 @@ function watch() {
 }
 
 if (byId("show-picture")) offerDrop(byId("show-picture"));
-if (byId("make-pathway")) onSubmit(byId("make-pathway"), async (data) => location.assign(`/pathways/${(await post("pathways/", data)).id}/`));
+if (byId("make-pathway")) onSubmit(byId("make-pathway"), async (data) => go(`/pathways/${(await post("pathways/", data)).id}/`));
 if (start.percept) watch();
+byId("readiness").addEventListener("refreshed", () => location.reload());

@@ -1,33 +1,33 @@
 // A target and its pattern, with what the forward model expects of it, before any verification.
 
-import { API, get, patch, post, remove } from "./api.js";
-import { byId } from "./dom.js";
+import { API, get, post } from "./api.js";
 import { blanked } from "./grids.js";
 import { complain, showDownloads, showTitle } from "./heading.js";
+import { hideOwnTarget, offerOwnTarget } from "./own-target.js";
 
 export class Preview {
   #closed = false;
+  /** What to show if the pattern does not come. */
+  #withoutPattern = { waiting: { target: "It cannot be shown." } };
 
+  /** `limits` is a function, which throws if they cannot be read. */
   constructor(panels, targetIds, options) {
-    this.#load(panels, targetIds, options).catch((error) => this.#closed || complain(error));
+    this.#load(panels, targetIds, options).catch((error) => {
+      if (this.#closed) return;
+      complain(error);
+      if (this.#withoutPattern) panels.show(this.#withoutPattern);
+    });
   }
 
   close() {
     this.#closed = true;
-    byId("own-target").hidden = true;
+    hideOwnTarget();
   }
 
-  #offerChanges({ id, owner, private: isPrivate }, { start, onDelete }) {
-    byId("own-target").hidden = !(owner && (start.administrator || start.user === owner));
-    byId("private-target").checked = isPrivate;
-    byId("private-target").onchange = (event) => patch(`targets/${id}/`, { private: event.target.checked }).catch(complain);
-    byId("delete-target").onclick = () => remove(`targets/${id}/`).then(() => onDelete(id)).catch(complain);
-  }
-
-  async #load(panels, targetIds, { decoder, limits, canPredict, ...control }) {
+  async #load(panels, targetIds, { decoder, limits: readLimits, canPredict, start, ...control }) {
     const waiting = {
       target: "Pick a target, or upload one.",
-      pattern: decoder ? "The decoder's light appears here." : "Waiting for a decoder to be fitted.",
+      pattern: decoder ? "The decoder's light appears here." : "Choose a decoder, or wait for one to be fitted.",
       evoked: "Verify runs the pattern in the spiking model.",
     };
     const id = targetIds.at(-1);
@@ -37,13 +37,17 @@ export class Preview {
       panels.show({ waiting });
       return;
     }
-    const [wanted, decoding] = [get(`targets/${id}/`), decoder && post("patterns/", { target: id, decoder, limits })];
-    decoding?.catch(() => {}); // reported below, in its turn
-    const target = blanked(await wanted);
+    const decoding = (async () => decoder && post("patterns/", { target: id, decoder, limits: readLimits() }))();
+    decoding.catch(() => {}); // reported below, in its turn
+    const target = blanked(await get(`targets/${id}/`));
     if (this.#closed) return;
-    this.#offerChanges(target, control);
+    this.#withoutPattern = { target, waiting: { ...waiting, pattern: "There is no pattern. The message above says why." } };
+    if (target.owner && (start.administrator || start.user === target.owner)) {
+      offerOwnTarget(target, { ...control, isShown: () => !this.#closed }).catch(complain);
+    }
     const company = targetIds.length > 1 ? `, with ${targetIds.length - 1} more in the set` : "";
-    showTitle(target.name, `Not verified yet${company}. Drag on a map to zoom, and double-click to go back.`);
+    showTitle(target.name, `Not verified yet${company}. Drag on a map to zoom, and double-click to go back.`, target.private);
+    const limits = readLimits();
     panels.show({ target, limits, waiting: decoder ? { ...waiting, pattern: "Decoding…" } : waiting });
     const decoded = await decoding;
     if (this.#closed) return;
@@ -51,6 +55,7 @@ export class Preview {
     if (!decoded) return;
     const shown = { target, limits, waiting, pattern: decoded.pattern, captions: { pattern: `mean ${decoded.light.mean_drive.toFixed(2)}` } };
     panels.show(shown);
+    this.#withoutPattern = null;
     if (!canPredict) return;
     const forecast = await get(`patterns/${decoded.id}/prediction/`);
     if (!this.#closed) panels.show({ ...shown, forecast, evoked: forecast, captions: { ...shown.captions, evoked: "predicted mean" } });

@@ -1,25 +1,24 @@
-// The progress of long work, with its Cancel, Resume and Move to the bin.
+// The progress of long work, with its Cancel and Resume.
 
-import { get, isFinished, post, remove } from "./api.js";
-import { byId, sleep } from "./dom.js";
-import { complain, showJob } from "./heading.js";
+import { get, post } from "./api.js";
+import { byId, onClick } from "./dom.js";
+import { reporter, showJob } from "./heading.js";
+import { IDLE_MS, onlyChanges, pause } from "./live.js";
 
-/** Call `onState` now, and again until the work is done. */
+/** Call `onState` now, and again whenever the work's state changes. */
 export async function watchWork(path, mayControl, onState, everyMs = 1000) {
-  byId("delete")?.addEventListener("click", () => remove(path).then(() => location.assign(byId("delete").dataset.then), complain));
-  for (const action of ["cancel", "resume"]) byId(action).onclick = () => post(`${path}${action}/`).catch(complain);
-  for (;;) {
+  const [report, show] = [reporter(), onlyChanges(onState)];
+  for (const action of ["cancel", "resume"]) onClick(byId(action), async () => showJob(await post(`${path}${action}/`), mayControl));
+  for (let state; ; await pause(state?.status === "done" ? 3 * IDLE_MS : everyMs)) {
     try {
-      const state = await get(path);
+      state = await get(path);
       showJob(state, mayControl);
-      byId("resume").hidden = !(mayControl && isFinished(state) && state.status !== "done");
-      complain(state.error);
-      await onState(state);
-      if (state.status === "done") return;
+      report(state.error);
+      await show(state);
     } catch (error) {
-      complain(error);
+      report(error);
+      if (error.status === 404) return;
     }
-    await sleep(everyMs);
   }
 }
 

@@ -1,12 +1,14 @@
 // The page of setups.
 
 import { post } from "./api.js";
-import { byId, onSubmit, showFacts } from "./dom.js";
+import { moveToBin } from "./binning.js";
+import { byId, go, onClick, onSubmit, say, showFacts } from "./dom.js";
 import { watchSetup } from "./preparation.js";
 
 function facts({ settings: s, ...setup }) {
   const pairs = setup.datasets.reduce((sum, dataset) => sum + dataset.pairs, 0);
   return {
+    By: setup.owner,
     Cortex: `${s.sheet_um / 1000} mm, ${s.density_per_mm2} cells/mm², ${setup.mozaik_model ? `the Mozaik model ${setup.mozaik_model}` : `seed ${s.seed}`}`,
     LEDs: `${s.led_count} × ${s.led_count} at ${s.led_pitch_um} µm, ${s.emitter} emitters`,
     Light: `intensity ${s.max_intensity} on ${s.opsin_populations.join(" and ")}${setup.has_own_light ? ", own table" : ""}`,
@@ -18,11 +20,22 @@ function facts({ settings: s, ...setup }) {
   };
 }
 
-for (const card of document.querySelectorAll("[data-setup]")) {
-  watchSetup(card.dataset.setup, card.querySelector(".preparation"), (setup) => {
-    showFacts(card.querySelector("dl"), facts(setup));
-  });
+const watched = new WeakSet();
+
+function watchCards() {
+  for (const card of [...byId("setups").children].filter((each) => !watched.has(each))) {
+    watched.add(card);
+    watchSetup(card.dataset.setup, card.querySelector(".preparation"), (setup) => {
+      const { id, name, warnings, may_control: mayControl } = setup;
+      showFacts(card.querySelector("dl"), facts(setup));
+      say(card.querySelector(".notice"), warnings.join(" "));
+      const button = onClick(card.querySelector("[data-part=bin]"), () => moveToBin(`setups/${name}/`, { type: "setup", id, name }, "/setups/"));
+      button.hidden = !mayControl || !(setup.owner || setup.preparation || setup.fingerprint);
+    });
+  }
 }
+watchCards();
+addEventListener("refreshed", watchCards);
 
 const form = byId("new-setup");
 onSubmit(form, async (data) => {
@@ -33,5 +46,5 @@ onSubmit(form, async (data) => {
   body.set("settings", JSON.stringify(settings));
   if (data.get("light_table").name) body.set("light_table", data.get("light_table"));
   await post("setups/", body);
-  location.reload();
+  await go("/setups/");
 });

@@ -4,6 +4,9 @@ export const CONFIG = { displayModeBar: false, responsive: true, doubleClick: "a
 
 export const ramp = (colours) => colours.map((colour, index) => [index / (colours.length - 1), colour]);
 
+const DIVERGING = ramp(["#17478f", "#5c9bd1", "#f5f5f3", "#e8825c", "#9c1127"]);
+export const differenceColours = (top) => ({ colorscale: DIVERGING, zmin: -top, zmax: top });
+
 export function theme() {
   const style = getComputedStyle(document.body);
   const [line, color] = ["--line", "--muted"].map((name) => style.getPropertyValue(name));

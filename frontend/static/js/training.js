@@ -8,7 +8,9 @@ import { watchWork } from "./resumable.js";
 const start = JSON.parse(byId("start").textContent);
 const SCORES = { loss: "loss", mse: "MSE", one_minus_ssim: "1 − SSIM" };
 
-function showDecoder({ id, name, setup, record }) {
+function showDecoder({ id, name, setup, record, in_bin: inBin }) {
+  byId("result").querySelector("h2").textContent = inBin ? "The decoder is in the bin" : "The decoder is ready";
+  [byId("uses").hidden, byId("in-bin").hidden] = [inBin, !inBin];
   byId("result").hidden = false;
   byId("download").href = `${API}decoders/${id}/file/`;
   byId("use").href = `/?${new URLSearchParams({ setup, decoder: name })}`;

@@ -1,6 +1,6 @@
 // The upload dialog. The server reads the file again after each change, and says how it did.
 
-import { post } from "./api.js";
+import { inOwnWords, post } from "./api.js";
 import { byId, element, offerDialog, onSubmit, say } from "./dom.js";
 import { blanked } from "./grids.js";
 import { HeatMap, LIGHT, rateScale, roundTop, topRate, View } from "./heatmap.js";
@@ -13,13 +13,16 @@ export class UploadDialog {
   /** What the user has chosen. The other fields only show what the server settled on. */
   #asked = {};
   #turn = 0;
+  /** Closing the dialog stops what it has sent, and the server then stores nothing. */
+  #sending;
 
   constructor(setup, onStored) {
     this.setup = setup;
     this.map = new HeatMap("reading", View.of(setup.settings));
     offerDialog("upload", () => this.#reset());
+    byId("upload").onclose = () => this.#sending.abort();
     this.#form.onchange = ({ target: { name, value } }) => {
-      if (["name", "private"].includes(name) || this.#asked[name] === value) return;
+      if (["name", "private", "target_kind"].includes(name) || this.#asked[name] === value) return;
       if (["file", "variable", "kind"].includes(name)) this.#asked = {};
       if (name === "file") this.#form.elements.positions.value = "";
       if (byId("choices").querySelector(`[name=${name}]`)) this.#asked[name] = value;
@@ -31,7 +34,7 @@ export class UploadDialog {
       this.#form.onchange(event);
     };
     onSubmit(this.#form, async () => {
-      const target = await post("targets/", this.#request());
+      const target = await post("targets/", this.#request(), this.#sending.signal);
       await onStored(target);
       byId("upload").close();
     });
@@ -39,6 +42,7 @@ export class UploadDialog {
 
   #reset() {
     this.#form.reset();
+    this.#sending = new AbortController();
     this.#asked = {};
     this.#turn++;
     this.#show({});
@@ -58,7 +62,7 @@ export class UploadDialog {
     this.#form.ariaBusy = true;
     if (!byId("reading-notes").textContent) this.map.clear("Reading…");
     const choices = Object.fromEntries(Object.entries(this.#asked).filter(([, value]) => value !== ""));
-    const answer = await post("targets/preview/", this.#request()).catch((error) => ({ problem: error.message, choices }));
+    const answer = await post("targets/preview/", this.#request(), this.#sending.signal).catch((error) => ({ problem: error.message, choices }));
     if (turn === this.#turn) this.#show(answer);
   }
 
@@ -77,7 +81,7 @@ export class UploadDialog {
         field.placeholder = typeof settled === "number" ? Number(settled.toPrecision(7)) : settled;
       }
     }
-    say(this.#form.querySelector(".error"), problem?.replaceAll("`", ""));
+    say(this.#form.querySelector(".error"), problem && inOwnWords(problem));
     byId("options").replaceChildren(...options.map((option) => this.#button(option)));
     this.#draw(map && blanked(map), pattern, problem);
     const peak = map && `Its peak is ${Math.max(...map.rates_hz.map((row) => Math.max(...row))).toPrecision(3)} Hz per bin.`;

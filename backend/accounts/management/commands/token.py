@@ -30,4 +30,6 @@ class Command(StoreCommand):
             except ValidationError as error:
                 raise CommandError(" ".join(error.messages)) from error
             user.save()
+        if not user.is_active:
+            raise CommandError(f"{name} is deactivated. An administrator can reactivate them.")
         self.stdout.write(ApiToken.issue(user=user, name="Command line"))

@@ -2,19 +2,21 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management import CommandParser
+from django.core.management import CommandError, CommandParser
 
 from backend.backups.folders import restore
 from backend.commands import Progress, StoreCommand
+from backend.upkeep.inventory import complaint
 
 
 class Command(StoreCommand):
     help = "Put a backup into an empty home and database, of either kind."
-    needs_matching_home = False
+    upgrades = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("folder", type=Path, help="one that `backup` made")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        restore(options["folder"], Progress())
+        if holes := restore(options["folder"], Progress()):
+            raise CommandError(complaint(holes, f"The rest is restored in {settings.HOME}, but"))
         self.stdout.write(f"The lab is restored in {settings.HOME}.")

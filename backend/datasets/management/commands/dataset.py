@@ -11,7 +11,7 @@ from backend.targets.readers import NamedFile
 from simulation.errors import InputError
 from simulation.pictures import GENERATORS
 
-_IN_FOLDERS = (".png", ".jpg", ".jpeg")
+_IN_FOLDERS = (".png", ".jpg", ".jpeg", ".webp")
 _RECIPE = ("pictures", "generators", "patterns", "trials", "seed")
 
 
@@ -24,7 +24,7 @@ def _files(paths: list[Path]) -> list[NamedFile]:
             if file.suffix.lower() in _IN_FOLDERS and not file.name.startswith(".")
         ]
         if path.is_dir() and not inside:
-            raise InputError(f"{path} holds no PNG or JPEG pictures.")
+            raise InputError(f"{path} holds no PNG, JPEG or WebP pictures.")
         found += inside or [path]
     return [NamedFile(file, str(file)) for file in found]
 

@@ -30,7 +30,9 @@ class Command(StoreCommand):
             for keys in (("kind", "datasets", "device"), SETTINGS)
         )
         if options["resume"]:
-            training = stopped(Training.objects.filter(setup=setup), name, given | changes)
+            training = stopped(
+                Training.objects.filter(setup=setup, deleted=None), name, given | changes
+            )
         elif options["kind"] and options["datasets"]:
             training = submit_training(setup, name, None, settings=changes, **given)
         else:

@@ -7,14 +7,15 @@ from django.conf import settings
 from django.core.management import CommandError, CommandParser
 from django.db import connection
 
-from backend.accounts.views import invite_first_administrator
+from backend.accounts.membership import invite_first_administrator
 from backend.commands import StoreCommand
 from backend.jobs.supervisor import Supervisor
+from backend.keeping import KEPT
 from backend.mozaik.checkup import queue_checkup
 from backend.serving import web_server
 from backend.setups import runtime
 from backend.setups.models import DEFAULT_SETUP, Setup
-from backend.setups.preparation import ensure_preparing
+from backend.setups.preparation import start_preparing
 from simulation.cluster.setting import configured
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")  # noqa: S104
@@ -34,12 +35,14 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _names(host: str) -> list[str]:
-    """What a browser may call a site that listens on `host`."""
+    """What a browser may call a site that listens on `host`. Links use the first."""
     names = [host]
     if host in _EVERY_ADDRESS:
         own = (each for interface in psutil.net_if_addrs().values() for each in interface)
         families = (socket.AF_INET, socket.AF_INET6)
-        names = [socket.gethostname(), *(each.address for each in own if each.family in families)]
+        # In a container, loopback is the one name that a browser outside it can reach.
+        names = ["127.0.0.1" if host == _EVERY_ADDRESS[0] else "::1", socket.gethostname()]
+        names += [each.address for each in own if each.family in families]
     return [f"[{name}]" if ":" in name else name for name in names]
 
 
@@ -70,7 +73,8 @@ class Command(StoreCommand):
         settings.ALLOWED_HOSTS += names
         os.environ["OPTOSCRIBE_ALLOWED_HOSTS"] = ",".join(settings.ALLOWED_HOSTS)
         site = settings.PUBLIC_URL or f"http://{names[0]}:{listener.getsockname()[1]}"
-        ensure_preparing(Setup.named(options["setup"]))
+        if not Setup.objects.filter(name=options["setup"]).exclude(KEPT).exists():
+            start_preparing(Setup.named(options["setup"]), None)
         queue_checkup()
 
         server, others = web_server(), [listener.fileno()] * (options["processes"] - 1)
@@ -79,6 +83,10 @@ class Command(StoreCommand):
             if link := invite_first_administrator():
                 self.stdout.write(
                     f"Create the administrator at this one-time link:\n\n  {site}{link}\n"
+                )
+            if options["host"] in _EVERY_ADDRESS and not settings.PUBLIC_URL:
+                self.stdout.write(
+                    f"From elsewhere, put this machine's name in place of {names[0]}."
                 )
             self.stdout.write("Ctrl-C stops it. Unfinished jobs resume at the next start.")
             self.stdout.flush()

@@ -21,6 +21,8 @@ class Command(StoreCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         light = options["light_table"] and read_light_table(options["light_table"])
         setup = create_setup(options["name"], given_settings(options), light)
+        for warning in setup.spec.warnings:
+            self.stderr.write(warning, style_func=str)
         self.stdout.write(
             f"Added {setup.name}. It is built on first use, or by `prepare --setup {setup.name}`."
         )

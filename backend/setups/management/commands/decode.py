@@ -10,6 +10,7 @@ from backend.setups.models import DEFAULT_SETUP, Setup
 from backend.setups.preparation import prepared_decoder
 from backend.targets.formats.numpy_files import read_array
 from decoder.limits import Limits
+from decoder.target_kinds import TARGET_KINDS
 
 
 class Command(StoreCommand):
@@ -23,6 +24,7 @@ class Command(StoreCommand):
             default="optimised",
             help="optimised, instant, proportional, or a stored decoder's name or id",
         )
+        parser.add_argument("--target-kind", choices=TARGET_KINDS, help="default: as each looks")
         parser.add_argument("--max-mean-drive", type=float, default=1.0, help="from 0 to 1")
         parser.add_argument("--dead-leds", type=Path, help=".npy, true for each dead LED")
         parser.add_argument("--region", type=Path, help=".npy, true for each bin that matters")
@@ -36,4 +38,5 @@ class Command(StoreCommand):
         limits.check(setup.spec)
         with output_file(options["out"]) as file:
             decoder = prepared_decoder(setup, options["decoder"], Progress())
-            np.save(file, runtime.decoder(decoder).decode(targets_hz, limits))
+            patterns = runtime.decoder(decoder).decode(targets_hz, limits, options["target_kind"])
+            np.save(file, patterns)

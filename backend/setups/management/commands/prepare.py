@@ -4,11 +4,11 @@ from django.core.management import CommandParser
 
 from backend.commands import Progress, StoreCommand
 from backend.setups.models import DEFAULT_SETUP, Setup
-from backend.setups.preparation import prepare
+from backend.upkeep.mending import prepare_and_mend
 
 
 class Command(StoreCommand):
-    help = "Build a setup's cortex and fit its decoders. What is done already is skipped."
+    help = "Build a setup's cortex and fit its decoders, and make again what is damaged."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--setup", default=DEFAULT_SETUP)
@@ -18,6 +18,6 @@ class Command(StoreCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         setup = Setup.named(options["setup"])
-        prepare(setup, Progress(), full=options["full"])
-        decoders = ", ".join(f"{d.name} (id {d.pk})" for d in setup.decoders.order_by("pk"))
+        prepare_and_mend(setup, Progress(), self.stdout.write, full=options["full"])
+        decoders = ", ".join(f"{d.name} (id {d.pk})" for d in setup.kept_decoders)
         self.stdout.write(f"Setup {setup.name} is ready. Decoders: {decoders}.")

@@ -1,0 +1,99 @@
+"""Bringing a lab that an older release stored up to this one."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS, connection
+
+from backend import RELEASE, home
+from backend.backups import rows
+from backend.backups.folders import keep_way_back
+from backend.experiments.models import Pattern
+from backend.experiments.rescoring import rescore
+from backend.setups.models import Setup
+from backend.targets.models import Target, checksum_of
+from decoder.target_kinds import TargetKind, likely_kind
+from learning import tensor_files
+from simulation import setups, storage
+from simulation.errors import DamagedError, InputError
+
+_PROGRAMS, _SERVING = ("optoscribe", "manage.py", "backend"), ("serve", "web", "worker")
+
+
+def _serves_this_home(process: psutil.Process) -> bool:
+    """Whether it is a site's worker, or a site that listens already."""
+    words = process.cmdline()
+    starts = [i for i, word in enumerate(words) if Path(word).name in _PROGRAMS]
+    if not starts or (command := "".join(words[starts[-1] + 1 :][:1])) not in _SERVING:
+        return False
+    if home.chosen(process.environ(), Path(process.cwd())) != settings.HOME:
+        return False
+    sockets = process.net_connections() if command == "serve" else None
+    return sockets is None or any(each.status == psutil.CONN_LISTEN for each in sockets)
+
+
+def _is_in_use() -> bool:
+    """Older releases hold no lock, so they are known by their processes and their connections."""
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.pid != os.getpid() and _serves_this_home(process):
+                return True
+    if connection.vendor == "sqlite":
+        return False
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() "
+            "AND backend_type = 'client backend' AND application_name <> %s "
+            "AND (application_name = '' OR application_name LIKE 'optoscribe %%')",
+            [f"optoscribe {RELEASE}"],
+        )
+        return cursor.fetchone() is not None
+
+
+def _kind_of(target: Target) -> TargetKind:
+    if target.has_pattern:
+        return "trial"
+    if any(note.endswith("predicts it.") for note in target.notes):
+        return "prediction"
+    return likely_kind(target.array("rates_hz"), target.setup.spec.trial_ms, target.region())
+
+
+def _upgrade_files(setup: Setup) -> None:
+    """It can be repeated. What is damaged is left as it is, for `checkdata` to name."""
+    if setup.fingerprint and not storage.is_sealed(setup.model_folder):
+        with suppress(DamagedError):
+            setups.Setup.open(setup.model_folder)
+            storage.seal_folder(setup.model_folder)
+    for path in list(setup.folder.rglob("[!.]*.safetensors")):
+        with suppress(DamagedError):
+            tensor_files.seal(path)
+    for target in setup.targets.filter(checksum=""):
+        with suppress(DamagedError):
+            target.kind, target.checksum = _kind_of(target), checksum_of(target.array("rates_hz"))
+        Pattern.objects.filter(target=target, target_kind="").update(target_kind=target.kind)
+        target.save(update_fields=["kind", "checksum"])
+    for pk in list(setup.experiments.exclude(scores=None).values_list("pk", flat=True)):
+        rescore(setup.experiments.get(pk=pk))
+    Setup.objects.filter(pk=setup.pk).update(needs_upgrade=False)
+
+
+def upgrade() -> None:
+    with home.lock(settings.HOME, "migrate"):
+        if rows.is_behind(DEFAULT_DB_ALIAS):
+            if rows.holds_lab(DEFAULT_DB_ALIAS):
+                if _is_in_use():
+                    raise InputError(
+                        "This lab has to be upgraded, but an older Optoscribe is still using it. "
+                        "Stop that site and its workers first. Nothing was changed."
+                    )
+                print(
+                    f"Upgrading. The lab as it was is kept in {keep_way_back()}.", file=sys.stderr
+                )
+            rows.migrate(DEFAULT_DB_ALIAS)
+        for setup in Setup.objects.filter(needs_upgrade=True):
+            print(f"Adding checksums to setup {setup}, and rescoring it.", file=sys.stderr)
+            _upgrade_files(setup)
