@@ -37,7 +37,7 @@ def multiply(original: Experiment, count: int) -> None:
         for e in entries
     )
     Tag.objects.bulk_create(
-        Tag(experiment=each, name=f"series {n}")
+        Tag(experiment=each, name=f"series {n}", key=f"series {n}")
         for each in copies
         for n in rng.sample(range(40), 2)
     )

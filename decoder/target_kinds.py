@@ -32,7 +32,7 @@ def _is_trial(spikes: np.ndarray, inside: np.ndarray) -> bool:
 
     Closing a map fills its holes, and leaves the edges of a drawing in place.
     """
-    if not len(active := spikes[inside & (grey_closing(spikes, 3) >= _SILENT)]):
+    if not len(active := spikes[inside & (grey_closing(spikes, (3, 3)) >= _SILENT)]):
         return False
     if np.mean((active >= _SILENT) & (active < _PARTIAL)) > _SOME:
         return False

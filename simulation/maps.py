@@ -112,7 +112,7 @@ def fit_picture(
     return np.asarray(sum(parts) @ columns.T)
 
 
-def check_rates(rates_hz: np.ndarray) -> None:
+def check_rates(rates_hz: np.ndarray, max_rate_hz: float = MAX_RATE_HZ) -> None:
     """Refuse values that cannot be firing rates."""
     check_finite(rates_hz)
     if rates_hz.min() < 0:
@@ -122,10 +122,10 @@ def check_rates(rates_hz: np.ndarray) -> None:
             f"are, down to {rates_hz.min():g}. A centred or log-scaled map must be converted to Hz "
             "first."
         )
-    if rates_hz.max() > MAX_RATE_HZ:
+    if rates_hz.max() > max_rate_hz:
         raise InputError(
             f"The values reach {rates_hz.max():g}, so they are not rates in Hz: a bin can hold "
-            f"{MAX_RATE_HZ:g} Hz at most. Give the map a peak rate to rescale it."
+            f"{max_rate_hz:.0f} Hz at most. Give the map a peak rate to rescale it."
         )
 
 

@@ -68,7 +68,7 @@ class ExperimentSerializer(ResumableSerializer[Experiment]):
     scores = ScoresField(allow_null=True)
     tags = serializers.ListField(child=serializers.CharField(), source="tags.all")
     starred = serializers.BooleanField(help_text="By the user who asks.")
-    partial = serializers.BooleanField(help_text="Whether its scores lack some of its trials.")
+    partial = serializers.BooleanField(help_text="Whether trials are lacking.")  # type: ignore[assignment]
     damaged = serializers.BooleanField(help_text="Whether a trial's file was found damaged.")
     page = serializers.SerializerMethodField()
     arrays = serializers.SerializerMethodField()

@@ -25,10 +25,6 @@ _AS_HZ = option("They are in Hz", units="hz")
 _AS_ARBITRARY = option(f"Let the highest stand for {DEFAULT_PEAK_HZ:g} Hz", units="arbitrary")
 
 
-def cells_per_bin(spec: SetupSpec) -> float:
-    return spec.density_per_mm2 * (spec.bin_um / 1000) ** 2
-
-
 def _check_measured(survey: Survey, reading: Reading) -> None:
     if not survey.known:
         raise InputError("Every value is NaN.")
@@ -112,8 +108,8 @@ def _from_units(survey: Survey, units: str, spec: SetupSpec, reading: Reading) -
     unsigned: Conversion = _without_negatives(survey, reading) if survey.low < 0 else np.asarray
     factor = 1.0
     if units == "hz-per-cell":
-        reading.notes.append(f"Its rates per cell count for {cells_per_bin(spec):.3g} cells a bin.")
-        factor = cells_per_bin(spec)
+        reading.notes.append(f"Its rates per cell count for {spec.cells_per_bin:.3g} cells a bin.")
+        factor = spec.cells_per_bin
     elif units == "counts":
         if (duration_ms := reading.settle("duration_ms")) is None:
             raise QuestionError(

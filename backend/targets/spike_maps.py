@@ -6,7 +6,6 @@ from scipy.spatial import KDTree
 
 from backend.targets.choices import MS_PER, UM_PER, QuestionError, Reading, option
 from backend.targets.formats.contents import Positions, Spikes
-from backend.targets.rates import cells_per_bin
 from simulation.errors import InputError
 from simulation.maps import COLUMN_SIGMA_UM
 from simulation.spec import MAPPED, SetupSpec
@@ -148,11 +147,11 @@ def _binned(
     reach_um = reading.settle("pixel_um", round(max(float(np.median(gaps_um)), COLUMN_SIGMA_UM)))
     reading.notes.append(
         f"They count as a sample: each stands for {reach_um:g} µm of cortex, with "
-        f"{cells_per_bin(spec):.3g} cells a bin."
+        f"{spec.cells_per_bin:.3g} cells a bin."
     )
     mean_hz = grid.blur(total, reach_um / 3) / np.maximum(grid.blur(count, reach_um / 3), 1e-12)
     near = np.asarray(distance_transform_edt(count == 0)) * spec.bin_um <= 0.75 * reach_um
-    return np.where(near, mean_hz * cells_per_bin(spec), np.nan)
+    return np.where(near, mean_hz * spec.cells_per_bin, np.nan)
 
 
 def spike_map(

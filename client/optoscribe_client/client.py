@@ -37,13 +37,14 @@ class Client:
         self.setup = setup
 
     def decode(
-        self, targets_hz: ArrayLike, decoder: str = "optimised", **limits: Any
+        self, targets_hz: ArrayLike, decoder: str = "optimised", target_kind: str = "", **limits: Any
     ) -> np.ndarray:
         """Patterns for one map on the setup's grid, or for a stack. Nothing is stored."""
         if (maps := np.asarray(targets_hz)).ndim == 3 and len(maps) > _AT_ONCE:
             parts = np.split(maps, range(_AT_ONCE, len(maps), _AT_ONCE))
-            return np.concatenate([self.decode(part, decoder, **limits) for part in parts])
+            return np.concatenate([self.decode(part, decoder, target_kind, **limits) for part in parts])
         data = {"setup": self.setup, "decoder": decoder, "limits": json.dumps(limits)}
+        data["target_kind"] = target_kind
         return self.api.array("POST", "decode/array/", data=data, files={"file": npy(maps)})
 
     def upload(
@@ -68,6 +69,7 @@ class Client:
         targets_hz: ArrayLike,
         decoder: str = "optimised",
         *,
+        target_kind: str = "",
         progress: bool = True,
         **fields: Any,
     ) -> Experiment:
@@ -78,6 +80,7 @@ class Client:
             self.upload(
                 each,
                 name=f"{name} {index}" if len(stack) > 1 else name,
+                target_kind=target_kind,
                 private=bool(fields.get("private")),
             )
             for index, each in enumerate(stack)

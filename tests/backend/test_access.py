@@ -1,4 +1,3 @@
-import re
 from datetime import timedelta
 
 import httpx
@@ -78,10 +77,9 @@ def test_the_first_link_makes_one_administrator(client, db):
 
 
 def test_only_an_administrator_invites(client, admin_client):
-    page = admin_client.post(reverse("account"), {"action": "invite"}).text
-    register(client, re.findall(r"/accounts/join/\w+/", page)[0], "bo")
+    register(client, admin_client.post("/api/v1/invitations/").json()["link"], "bo")
     assert not User.objects.get(username="bo").is_superuser
-    assert client.post(reverse("account"), {"action": "invite"}).status_code == 403
+    assert client.post("/api/v1/invitations/").status_code == 403
     assert not Invitation.objects.exists()
 
 
@@ -92,8 +90,7 @@ def test_an_invitation_expires(client, db):
 
 
 def test_a_token_works_until_its_owner_revokes_it(client, admin_client, admin_user):
-    page = admin_client.post(reverse("account"), {"action": "token", "name": "laptop"}).text
-    secret = re.findall(r'id="new-token" readonly value="(\w+)"', page)[0]
+    secret = admin_client.post("/api/v1/tokens/", {"name": "laptop"}).json()["token"]
     token = ApiToken.objects.get()
     assert secret not in token.digest
 
@@ -103,15 +100,15 @@ def test_a_token_works_until_its_owner_revokes_it(client, admin_client, admin_us
         ).status_code
 
     client.force_login(User.objects.create(username="bo"))
-    client.post(reverse("revoke-token", args=[token.pk]))
+    client.delete(f"/api/v1/tokens/{token.pk}/")
     assert status() == 200
-    admin_client.post(reverse("revoke-token", args=[token.pk]))
+    admin_client.delete(f"/api/v1/tokens/{token.pk}/")
     assert status() == 401
 
 
 def test_a_password_can_be_changed(admin_client, admin_user):
-    fields = {"old_password": "password", "new_password1": PASSWORD, "new_password2": PASSWORD}
-    admin_client.post(reverse("account"), {"action": "password", **fields})
+    fields = {"old_password": "password", "new_password": PASSWORD}
+    admin_client.post("/api/v1/members/me/password/", fields)
     admin_user.refresh_from_db()
     assert admin_user.check_password(PASSWORD)
     assert admin_client.get(reverse("account")).status_code == 200

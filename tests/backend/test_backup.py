@@ -1,5 +1,4 @@
 import os
-import tarfile
 
 import httpx
 import numpy as np
@@ -8,7 +7,6 @@ import pytest
 from benchmarks.homes import SQLITE
 from benchmarks.site import Site, optoscribe, start, wait_for
 from tests.backend.test_learning import created
-from tests.support import stores
 
 
 def test_a_backup_of_a_working_site_restores_and_goes_on(site, tmp_path):
@@ -38,26 +36,10 @@ def test_a_backup_of_a_working_site_restores_and_goes_on(site, tmp_path):
         assert created(restored.api.post(f"experiments/{experiment}/rerun/", json={"trials": 1}))
 
     next((backup / "targets").iterdir()).write_bytes(b"")
-    assert "is damaged" in optoscribe(tmp_path / "other", "restore", backup, status=1).stderr
+    assert "1 file is damaged" in optoscribe(tmp_path / "other", "restore", backup, status=1).stderr
 
 
 @pytest.mark.skipif(bool(os.environ.get("DATABASE_URL")), reason="It removes an SQLite file")
 def test_a_home_is_not_opened_with_another_database(home):
     (home / SQLITE).unlink()
     assert "not of the same lab" in optoscribe(home, "prepare", "--setup", "tiny", status=1).stderr
-
-
-@pytest.mark.once
-@pytest.mark.parametrize(
-    "store", sorted(stores.FOLDER.glob("*.tar.xz")), ids=lambda path: path.name
-)
-def test_what_a_release_stored_opens_whole(store, tmp_path):
-    with tarfile.open(store) as archive:
-        archive.extractall(tmp_path, filter="data")
-    optoscribe(tmp_path / "home", "restore", tmp_path / "backup")
-    with Site(tmp_path / "home", stores.SETUP) as site:
-        found, expected = stores.contents(site), np.load(tmp_path / "expected.npz")
-        for name in expected:
-            np.testing.assert_allclose(found[name], expected[name], atol=0.01, err_msg=name)
-        assert site.outcome(site.submit([1], trials=1))["status"] == "done"
-    assert "Traceback" not in site.log

@@ -99,7 +99,7 @@ def test_deleting_breaks_nothing_that_depends_on_it(site, colleague):
     for kind, pk in {"target": target, "decoder": decoder}.items():
         assert site.api.delete(f"{kind}s/{pk}/").status_code == 204
         assert pk not in [row["id"] for row in site.get(f"{kind}s/")["results"]]
-        assert "an experiment depends" in site.api.delete(f"bin/{kind}/{pk}/").text
+        assert f"experiment {first['id']} (F)" in site.api.delete(f"bin/{kind}/{pk}/").text
     assert site.get(f"experiments/{first['id']}/lineage/")["decoder"]["in_bin"]
 
     rerun = site.api.post(f"experiments/{first['id']}/rerun/", json={"seed": first["seed"]})

@@ -61,7 +61,7 @@ def test_a_job_runs_to_done(work):
 
 @pytest.mark.parametrize(
     ("error", "said"),
-    [(EngineError("NEST stopped."), "NEST stopped."), (KeyError("x"), "KeyError: 'x'")],
+    [(EngineError("NEST stopped."), "NEST stopped."), (KeyError("x"), running._UNFORESEEN)],
 )
 def test_a_failure_says_why(work, error, said):
     job = work(raising(error))

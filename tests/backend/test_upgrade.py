@@ -8,7 +8,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 from django_tasks_db.models import DBTaskResult
 
-from backend.experiments.patterns import patterns_for
+from backend.experiments import privacy
 from backend.experiments.serializers import ExperimentSerializer, experiments
 from backend.jobs import queue
 from backend.setups.models import Setup
@@ -52,8 +52,8 @@ def test_rows_of_the_first_release_migrate(transactional_db):
 
     setup = Setup.named("tiny")
     assert (setup.datasets.get().status, setup.datasets.get().origin) == ("done", "calibration")
-    (found,) = patterns_for(setup.targets.all(), setup.find_decoder("optimised"), {})
-    assert found.pk == pattern.pk
+    assert setup.needs_upgrade
+    assert privacy.patterns(User.objects.get()).get().pk == pattern.pk
     state = ExperimentSerializer(experiments(User.objects.get()).get()).data
     assert (state["limits"], state["transfer"], state["private"]) == ({}, False, False)
     assert list(experiments(User.objects.get()).values_list("mse", "error_removed")) == [

@@ -22,7 +22,7 @@ def test_a_picture_becomes_a_percept(page, pathway):
     expect(page.locator("#status")).to_have_text("done")
     expect(page.locator("h1")).to_have_text("<b>Spot")
     expect(page.locator(".chain .heatmaplayer image")).to_have_count(7)
-    expect(page.locator("#likeness dt")).to_have_text(["Under light", "Under vision", "Trials"])
+    expect(page.locator("#likeness dt")).to_have_text(["Under light", "Under vision", "Averaged"])
 
 
 def test_an_uploaded_recording_is_trained_on_and_explored(page):

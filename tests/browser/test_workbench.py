@@ -146,7 +146,7 @@ def test_cancel(page, site):
 def test_the_setups_page_shows_setups_and_refuses_a_vast_one(page):
     page.goto("/setups/")
     expect(page.locator("[data-setup=tiny]")).to_contain_text("optimised-starter")
-    expect(page.locator("[data-setup=thesis] button")).to_have_text("Prepare")
+    expect(page.locator("[data-setup=thesis] button:visible")).to_have_text("Prepare")
     page.get_by_label("Name").fill("vast")
     page.get_by_label("Side of the sheet").fill("10000")
     page.get_by_label("Excitatory cells").fill("20000")
@@ -157,6 +157,7 @@ def test_the_setups_page_shows_setups_and_refuses_a_vast_one(page):
 def test_an_invited_colleague_joins_and_logs_in_again(page, browser):
     page.goto("/accounts/")
     page.get_by_role("button", name="Create an invitation link").click()
+    expect(page.locator("#new-invitation")).to_be_visible()
     with browser.new_context() as context:
         other = context.new_page()
         join(other, page.locator("#new-invitation").input_value(), "bo")

@@ -1,6 +1,6 @@
 from django.urls import get_resolver, reverse
 
-PUBLIC = {"login", "logout", "join"}
+PUBLIC = {"login", "logout", "join", "reset"}
 
 
 def every_route(**values):

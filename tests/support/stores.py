@@ -20,14 +20,19 @@ _SETTINGS |= {"trial_ms": 50, "light_on_ms": 10, "light_off_ms": 40, "blank_ms":
 _PICTURE = np.tri(12)
 
 
-def contents(site):
+def unpack(release, folder):
+    """Releases before 0.3.0 had no `backup`, so theirs hold a `home`."""
+    with tarfile.open(FOLDER / f"{release}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return np.load(folder / "expected.npz")
+
+
+def contents(site, *, with_vision=True):
     """Arrays from every kind of stored thing, through the API."""
     arrays = {"target": site.download("targets/1/array/")}
-    for name, route in (
-        ("experiment", "experiments/1/arrays/all/"),
-        ("pair", "datasets/1/pairs/3/"),
-        ("encoder", "encoders/1/arrays/"),
-    ):
+    routes = {"experiment": "experiments/1/arrays/all/", "pair": "datasets/1/pairs/3/"}
+    routes |= {"encoder": "encoders/1/arrays/"} if with_vision else {}
+    for name, route in routes.items():
         numbers = {k: v for k, v in site.download(route).items() if v.dtype.kind in "fiu"}
         arrays |= {f"{name}.{key}": value for key, value in numbers.items()}
     for decoder in site.get(f"setups/{SETUP}/")["decoders"]:
@@ -40,7 +45,7 @@ def contents(site):
         arrays[f"decoder.{decoder['name']}"] = np.array(
             [*pattern.shape, np.isfinite(pattern).all()]
         )
-    percept, experiment = site.get("percepts/1/"), site.get("experiments/1/")
+    percept, experiment = site.get("percepts/1/") if with_vision else {}, site.get("experiments/1/")
     arrays |= {f"percept.{k}": np.array(v) for k, v in percept.items() if isinstance(v, list)}
     arrays["scores"] = np.array([experiment["scores"]["mse"]["mean"], len(experiment["tags"])])
     assert site.get("experiments/1/spikes/")

@@ -40,7 +40,7 @@ def _brightness(image: Image.Image) -> Array:
         pixels[rows] = np.asarray(band)
     swap, down, across = TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1), (0, 1, 1))
     shown = (pixels.T if swap else pixels)[::down, ::across]
-    white = int(np.iinfo(pixels.dtype).max)
+    white = 65535 if is_deep else 255
     return Array("", shown.shape, shown.dtype, lambda: shown, white=white, notes=tuple(notes))
 
 

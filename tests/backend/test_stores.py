@@ -1,0 +1,77 @@
+"""What each earlier release stored."""
+
+import json
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from benchmarks.homes import SQLITE, environment
+from benchmarks.site import Site, optoscribe
+from tests.backend.test_learning import created
+from tests.support import stores
+
+pytestmark = pytest.mark.once
+RELEASES = sorted(path.name.removesuffix(".tar.xz") for path in stores.FOLDER.glob("*.tar.xz"))
+
+
+def dump(path):
+    with closing(sqlite3.connect(path)) as database:
+        return list(database.iterdump())
+
+
+def tables(path):
+    with closing(sqlite3.connect(path)) as database:
+        applied = set(database.execute("SELECT app, name FROM django_migrations"))
+        return applied, list(database.execute("SELECT * FROM experiments_experiment"))
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_what_a_release_stored_opens_whole(release, tmp_path, brief_schedule):
+    expected, home = stores.unpack(release, tmp_path), tmp_path / "home"
+    if has_vision := not home.exists():
+        optoscribe(home, "restore", tmp_path / "backup")
+    with Site(home, stores.SETUP) as site:
+        found = stores.contents(site, with_vision=has_vision)
+        for name in expected:
+            np.testing.assert_allclose(found[name], expected[name], atol=0.01, err_msg=name)
+        kinds = {each["name"]: each["kind"] for each in site.get("targets/")["results"]}
+        assert (kinds["Letter F"], kinds["Evoked by leaves"]) == ("mean", "trial")
+        old = site.get("experiments/1/")
+        again = site.outcome(created(site.api.post("experiments/1/rerun/", json={"seed": 0}))["id"])
+        assert old["scores"]["scale"] == again["scores"]["scale"] == "columns"
+        if len(old["targets"]) > 1:
+            both = old["scores"]["error_removed_by_scale"]
+            assert old["scores"]["error_removed"] == both["columns"] != both["bins"]
+        if (bundle := tmp_path / "bundle.zip").exists():
+            copy = site.api.post("experiments/import/", files={"file": bundle.read_bytes()})
+            assert created(copy)["scores"] == old["scores"]
+    assert "Traceback" not in site.log
+    assert (home / "setups/1/model/checksums.json").exists()
+
+
+def test_an_older_lab_is_backed_up_untouched_and_upgraded_only_when_idle(tmp_path):
+    stores.unpack("0.2.0", tmp_path)
+    home, backup = tmp_path / "home", tmp_path / "backup"
+    before, old_tables = dump(home / SQLITE), tables(home / SQLITE)
+    (tmp_path / "manage.py").write_text("input()")  # it stands for a worker of the older site
+    worker = [sys.executable, tmp_path / "manage.py", "worker"]
+    with subprocess.Popen(worker, env=environment(home), stdin=subprocess.PIPE) as running:
+        try:
+            optoscribe(home, "backup", backup)
+            assert "still using it" in optoscribe(home, "token", "script", status=1).stderr
+        finally:
+            running.kill()
+    assert dump(home / SQLITE) == before
+    assert tables(backup / "rows.sqlite3") == old_tables
+
+    assert "before-upgrade" in optoscribe(home, "token", "script").stderr
+    (way_back,) = (home / "before-upgrade").iterdir()
+    assert tables(way_back / "rows.sqlite3") == old_tables != tables(home / SQLITE)
+    listed = [json.loads((each / "backup.json").read_text()) for each in (way_back, backup)]
+    for each in listed:
+        del each["checksums"]["rows.sqlite3"]
+    assert listed[0]["checksums"] == listed[1]["checksums"]

@@ -1,0 +1,37 @@
+"""Members of a running site, made without the seconds that a command takes."""
+
+import hashlib
+import secrets
+
+import httpx
+
+from benchmarks.homes import transaction
+from benchmarks.site import optoscribe
+
+
+def client_of(site, name, *, administrator=False):
+    """With a new token. The member is made if need be."""
+    secret = secrets.token_hex(20)
+    with transaction(site.home) as database:
+        database.execute(
+            "INSERT INTO auth_user (username, password, first_name, last_name, email, is_staff, "
+            f"is_active, is_superuser, date_joined) VALUES ('{name}', '!', '', '', '', false, "
+            f"true, {administrator}, '2027-01-01') ON CONFLICT DO NOTHING"
+        )
+        database.execute(
+            "INSERT INTO accounts_apitoken (digest, name, created, user_id) SELECT "
+            f"'{hashlib.sha256(secret.encode()).hexdigest()}', 'Test', '2027-01-01', id "
+            f"FROM auth_user WHERE username = '{name}'"
+        )
+    headers = {"Authorization": f"Token {secret}"}
+    return httpx.Client(base_url=f"{site.url}/api/v1/", headers=headers, timeout=120)
+
+
+def login_of(site, name):
+    """The cookie of a session, as the site would set it."""
+    code = (
+        "from django.test import Client; from django.contrib.auth.models import User;"
+        f"c = Client(); c.force_login(User.objects.get(username='{name}'),"
+        "'django.contrib.auth.backends.ModelBackend'); print(c.cookies['optoscribe_session'].value)"
+    )
+    return {"optoscribe_session": optoscribe(site.home, "shell", "-v0", "-c", code).stdout.strip()}
