@@ -85,9 +85,13 @@ def test_predicted_scores_are_near_the_verified_ones(fitted):
         predicted.append(forecaster.forecast(target, pattern, NO_LIMITS).scores)
         evoked = engine.rates_hz(pattern, 12, seed=0, stream="verification")[0]
         verified.append(score_trials(target, evoked, engine.setup.spec.grid, 0 * target))
-    for name in predicted[0]:
-        mean = np.mean([scores[name] for scores in verified])
-        assert np.mean([scores[name] for scores in predicted]) == pytest.approx(mean, rel=0.25)
+    # The model predicts squared errors, so its RMSE is a root mean square over trials too.
+    for name, power in {"mse": 1, "one_minus_ssim": 1, "column_rmse_hz": 2}.items():
+        expected, found = (
+            np.mean([scores[name] ** power for scores in each]) ** (1 / power)
+            for each in (predicted, verified)
+        )
+        assert expected == pytest.approx(found, rel=0.25)
 
 
 def test_what_is_out_of_reach_is_named(fitted):
