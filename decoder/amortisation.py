@@ -17,6 +17,9 @@ from simulation.maps import sampling_matrix
 
 #: The shares of targets that are single trials, averages and drawings.
 _SHARES = (0.5, 0.25, 0.25)
+#: A learned variance can dip below 0 where a map is silent, and the cost with it.
+_LEAST_COST = 1e-5
+_SATURATED, _SATURATION_COST = 5.0, 0.05
 Targets = tuple[np.ndarray, list[TargetKind]]
 
 
@@ -30,7 +33,7 @@ class Amortisation(Lesson[Pairs]):
         model = ForwardModel(setup := teacher.setup)
         model.load_state_dict(teacher.model.state_dict())  # a copy, which may change device
         self._objective = Objective(model).to(device)
-        self._spec = setup.spec
+        self._spec, self._unet = setup.spec, network
 
     def _patches(self, rng: np.random.Generator) -> np.ndarray:
         """Standardised noise, one to a few columns wide."""
@@ -68,8 +71,14 @@ class Amortisation(Lesson[Pairs]):
     def scores(self, pairs: Pairs, rng: np.random.Generator) -> dict[str, Tensor]:
         targets_hz, kinds = self.targets(pairs, rng)
         goal = Goal.of(self.tensor(targets_hz), kinds)
+        logits = self._unet.logits(goal)
         # Bright drawings are out of reach, and their large costs would drown the rest.
-        return {"loss": self._objective(self.network(goal), goal).log().mean()}
+        loss = self._objective(logits.sigmoid(), goal).clamp(min=_LEAST_COST).log().mean()
+        if self._unet.interneurons:
+            # Until it can tell the LEDs that excite from those that inhibit, darkness serves it
+            # best. It must not go so dark that no gradient leads back.
+            loss = loss + _SATURATION_COST * (logits.abs() - _SATURATED).relu().square().mean()
+        return {"loss": loss}
 
 
 class Specialisation(Amortisation):

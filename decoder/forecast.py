@@ -19,7 +19,7 @@ _MARGIN_HZ = 0.5
 
 class Forecast(NamedTuple):
     rates_hz: np.ndarray
-    #: What one trial is expected to score.
+    #: What one trial is expected to score. The RMSE is the root of the expected squared error.
     scores: dict[str, float]
     #: For each reason, the bins where the target cannot be met.
     out_of_reach: dict[str, np.ndarray]
@@ -29,22 +29,35 @@ class Forecaster:
     def __init__(self, decoder: Optimised) -> None:
         self._setup, self._objective = decoder.setup, Objective(decoder.model)
         # Lit columns inhibit each other, so the highest rates come from lighting them apart.
-        leds = self._setup.spec.leds
+        leds, grid = self._setup.spec.leds, self._setup.spec.grid
         x, y = (np.floor(axis_um / _PROBE_UM) % 2 for axis_um in leds.centres_um())
         probes = [0 * x, 0 * x + 1, *(x + 2 * y == phase for phase in range(4))]
+        self._can_suppress = bool(len(self._setup.lit_interneurons))
+        if self._can_suppress:
+            # Which LEDs excite and which inhibit depends on the cells under them.
+            extremes_hz = np.multiply.outer([0, self._setup.spec.max_rate_hz], np.ones(grid.shape))
+            best = decoder.decode(extremes_hz, target_kind="mean")
+            probes += [pattern * probe for pattern in best for probe in probes[1:]]
         columns_hz = decoder.model(torch.from_numpy(np.array(probes, np.float32))).column_hz.numpy()
-        self._rest_hz, self._highest_hz = columns_hz[0], columns_hz.max(0)
+        self._rest_hz = columns_hz[0]
+        self._lowest_hz, self._highest_hz = columns_hz.min(0), columns_hz.max(0)
 
     def _out_of_reach(self, target_hz: np.ndarray, limits: Limits) -> dict[str, np.ndarray]:
         spec, inside = self._setup.spec, limits.bins(self._setup.spec)
         wanted_hz = spec.grid.blur_within(target_hz, inside)
         matrix = sampling_matrix(spec.leds, spec.grid, 0)
         unlit = matrix @ limits.live_leds(spec) @ matrix.T < 0.5
-        return {
-            "below_rest": inside & (wanted_hz < self._rest_hz - _MARGIN_HZ),
-            "outside_array": inside & unlit & (wanted_hz > self._rest_hz + _MARGIN_HZ),
-            "too_strong": inside & ~unlit & (wanted_hz > self._highest_hz + _MARGIN_HZ),
-        }
+        below_rest = wanted_hz < self._rest_hz - _MARGIN_HZ
+        above_rest = wanted_hz > self._rest_hz + _MARGIN_HZ
+        if self._can_suppress:
+            reasons = {
+                "too_low": ~unlit & (wanted_hz < self._lowest_hz - _MARGIN_HZ),
+                "outside_array": unlit & (below_rest | above_rest),
+            }
+        else:
+            reasons = {"below_rest": below_rest, "outside_array": unlit & above_rest}
+        reasons["too_strong"] = ~unlit & (wanted_hz > self._highest_hz + _MARGIN_HZ)
+        return {reason: inside & bins for reason, bins in reasons.items()}
 
     def forecast(self, target_hz: np.ndarray, pattern: np.ndarray, limits: Limits) -> Forecast:
         inside = limits.bins(self._setup.spec)

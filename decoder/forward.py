@@ -17,6 +17,8 @@ from simulation.setups import Setup
 
 #: The fluxes, in photons/s/cm², at which the two measures of a cell's drive are half way up.
 _HALF_FLUXES = (8e15, 4e16)
+#: Interneurons rest near their threshold, so far dimmer light tells on them.
+_INTERNEURON_HALF_FLUXES = (1e15, *_HALF_FLUXES)
 _FLUX_UNIT = 1e16
 _PATCH_UM = 120.0
 _FIELDS, _TRAITS, _WIDTH, _CHANNELS = 6, 6, 24, 24
@@ -64,6 +66,48 @@ def _total(values: Tensor, index: Tensor, grid: Grid) -> Tensor:
     return totals.scatter_add(-1, index.expand_as(values), values)
 
 
+def _drive(flux: Tensor, half_fluxes: tuple[float, ...]) -> Tensor:
+    """From 0 in the dark to 6, shaped (pattern, measure, cell)."""
+    return torch.stack([flux / (flux + half / _FLUX_UNIT) for half in half_fluxes], 1) * 6
+
+
+class _Inhibition(Constants):
+    """What light on the interneurons adds to the first layer of the network.
+
+    It starts at nothing, so a model that was fitted without it predicts as it did.
+    """
+
+    _optics: Tensor
+    _optics_transposed: Tensor
+    _cell_patch: Tensor
+
+    def __init__(self, setup: Setup, patches: Grid) -> None:
+        super().__init__()
+        cells, self._patches = setup.lit_interneurons, patches
+        optics, edge_um = setup.optics[cells], patches.axis_um[-1]
+        # A cell beyond the map still inhibits its edge, by as much as its gain learns.
+        x_um, y_um = (
+            um[cells].clip(-edge_um, edge_um) for um in (setup.cortex.x_um, setup.cortex.y_um)
+        )
+        cell_patch = patches.bin_of(x_um, y_um)
+        self.keep(
+            _optics=_sparse(optics),
+            _optics_transposed=_sparse(optics.T.tocsr()),
+            _cell_patch=cell_patch,
+        )
+        self._cells_per_patch = len(cells) / len(np.unique(cell_patch))
+        self.log_gains = nn.Parameter(torch.zeros(len(cells)))
+        self.kernel = nn.Parameter(torch.zeros(_CHANNELS, 2 * len(_INTERNEURON_HALF_FLUXES), 5, 5))
+
+    def forward(self, patterns: Tensor) -> Tensor:
+        flux: Tensor = _Optics.apply(patterns.flatten(1), self._optics, self._optics_transposed)  # type: ignore[no-untyped-call]
+        drive = _drive(flux, _INTERNEURON_HALF_FLUXES) * self.log_gains.exp()
+        pooled = _total(drive, self._cell_patch, self._patches)
+        pooled = pooled.unflatten(-1, self._patches.shape) / self._cells_per_patch
+        overall = pooled.mean((2, 3), keepdim=True).expand_as(pooled)
+        return functional.conv2d(torch.cat([pooled, overall], 1), self.kernel, padding=2)
+
+
 class _Pointwise(nn.Module):
     """An MLP applied to each column of (pattern, feature, column)."""
 
@@ -103,6 +147,7 @@ class _ColumnNoise(nn.Module):
 class ForwardModel(Constants):
     """Exact optics give each cell's drive. A small CNN over the pooled drive stands for the
     network. An MLP of a cell's drive, that field and the cell's learned traits gives its spikes.
+    Light on the interneurons, if they have the opsin, acts through the CNN.
     """
 
     _optics: Tensor
@@ -145,12 +190,17 @@ class ForwardModel(Constants):
         self.cell = _Pointwise(len(_HALF_FLUXES) + _FIELDS + _TRAITS, _WIDTH, _WIDTH, 2)
         self.bin = _Pointwise(3, 12, 2)
         self.column_noise = _ColumnNoise()
+        self.inhibition = _Inhibition(setup, self._patches) if len(setup.lit_interneurons) else None
 
     @classmethod
     def restore(cls, setup: Setup, weights: dict[str, np.ndarray]) -> Self:
-        """A file without `column_noise` gets its power law."""
+        """A file without `column_noise` gets its power law. One without `inhibition` has none."""
         model = cls(setup)
-        initial = model.column_noise.state_dict(prefix="column_noise.")
+        initial = {
+            name: value
+            for name, value in model.state_dict().items()
+            if name.startswith(("column_noise.", "inhibition."))
+        }
         model.load_state_dict(initial | tensors_of(weights))
         return model
 
@@ -163,16 +213,16 @@ class ForwardModel(Constants):
         return flux
 
     def forward(self, patterns: Tensor) -> Prediction:
-        count, flux = len(patterns), self.flux(patterns)
-        drive = (
-            torch.stack([flux / (flux + half / _FLUX_UNIT) for half in _HALF_FLUXES], 1) * 6 - 1.5
-        )
+        count, drive = len(patterns), _drive(self.flux(patterns), _HALF_FLUXES) - 1.5
         pooled = _total(drive, self._cell_patch, self._patches) / self._cells_per_patch
         pooled = pooled.unflatten(-1, self._patches.shape)
         overall = pooled.mean((2, 3), keepdim=True).expand_as(pooled)
-        fields = self.network(
-            torch.cat([pooled, overall, self.places.expand(count, -1, -1, -1)], 1)
-        )
+        first, *others = self.network
+        fields = first(torch.cat([pooled, overall, self.places.expand(count, -1, -1, -1)], 1))
+        if self.inhibition:
+            fields = fields + self.inhibition(patterns)
+        for layer in others:
+            fields = layer(fields)
         field = fields.flatten(2).gather(2, self._cell_patch.expand(count, _FIELDS, -1))
         activation, regularity = self.cell(
             torch.cat([drive, field, self.traits.expand(count, -1, -1)], 1)

@@ -87,14 +87,19 @@ def _alignment(stimuli: np.ndarray, rates_hz: np.ndarray, expected: _Turn) -> _T
 
 
 def import_pairs(
-    folder: Path, stimuli: Source, activity: Source, axes: str, progress: Callable[[float], None]
+    folder: Path,
+    stimuli: Source,
+    activity: Source,
+    axes: str,
+    progress: Callable[[float], None],
+    max_rate_hz: float = MAX_RATE_HZ,
 ) -> tuple[int, list[str]]:
     """Store the pairs. Return their number, and what was done to them, in words."""
     count, maps = len(_stack(stimuli, "stimuli")), len(_stack(activity, "activity maps"))
     if count != maps:
         raise InputError(f"There are {count:,} stimuli, but {maps:,} activity maps.")
     read_stimuli = partial(_read, stimuli, "stimuli", 1)
-    read_maps = partial(_read, activity, "activity maps", MAX_RATE_HZ)
+    read_maps = partial(_read, activity, "activity maps", max_rate_hz)
     upright, sample = _FROM_AXES[axes], range(min(count, _SAMPLE))
     aligned = _alignment(upright(read_stimuli(sample)), read_maps(sample), upright)
 

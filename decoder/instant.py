@@ -12,7 +12,7 @@ from decoder.objective import Goal
 from decoder.target_kinds import TargetKind
 from decoder.unet import UNet
 from learning.files import Contents
-from learning.weights import arrays_of, tensors_of
+from learning.weights import arrays_of
 from simulation.setups import Setup
 
 
@@ -36,6 +36,4 @@ class Instant(Decoder):
     def restore(
         cls, setup: Setup, settings: dict[str, Any], weights: dict[str, np.ndarray]
     ) -> Self:
-        network = UNet(setup)
-        network.load_state_dict(tensors_of(weights))
-        return cls(setup, network)
+        return cls(setup, UNet.restore(setup, weights))

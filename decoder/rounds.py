@@ -11,6 +11,21 @@ from simulation.trials import repeated
 
 _EXPLORING_STEPS = 20
 _TARGET_PICTURES = (*pictures.NATURAL, *pictures.NATURAL, pictures.blobs)
+#: Where interneurons have the opsin: the least and most by which light and targets are scaled.
+_DIMMING, _TARGET_GAINS = (0.02, 1.0), (0.2, 8.0)
+#: Not quite 0, since equal patterns would repeat one trial.
+_DARK, _DARK_EVERY = 1e-3, 8
+
+
+def _factors(bounds: tuple[float, float], count: int, rng: np.random.Generator) -> np.ndarray:
+    return np.exp(rng.uniform(*np.log(bounds), (count, 1, 1)))
+
+
+def _dimmed(patterns: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Half as they are, and the rest dim or dark: most suppression comes with the first light."""
+    factors = _factors(_DIMMING, len(patterns), rng)
+    factors[: len(patterns) // 2], factors[: len(patterns) // _DARK_EVERY] = 1, _DARK
+    return np.asarray(patterns * rng.permutation(factors))
 
 
 def simulate_chunk(
@@ -18,18 +33,23 @@ def simulate_chunk(
 ) -> Pairs:
     side, seed = engine.setup.spec.led_count, (round_.number, numbers.start // CHUNK)
 
+    suppresses, rng = len(engine.setup.lit_interneurons) > 0, np.random.default_rng((*seed, 1))
+
     def simulate(patterns: np.ndarray) -> Pairs:
         return simulate_pairs(
             engine, list(repeated(patterns.astype(np.float16), 1, round_.number, "training"))
         )
 
     if previous is None:
-        return simulate(pictures.generate(pictures.VARIED, CHUNK, side, seed=seed))
+        patterns = pictures.generate(pictures.VARIED, CHUNK, side, seed=seed)
+        return simulate(_dimmed(patterns, rng) if suppresses else patterns)
     # A quarter of the chunk evokes maps. The rest aims at those: as they are, blurred, and turned.
     shown = simulate(pictures.generate(_TARGET_PICTURES, CHUNK // 4, side, seed=seed))
     maps_hz, grid = shown.rates_hz, engine.setup.spec.grid
-    targets_hz = np.concatenate(
-        [maps_hz, grid.blur(maps_hz, 2 * grid.pitch_um), maps_hz.swapaxes(1, 2)]
-    )
+    blurred_hz = grid.blur(maps_hz, 2 * grid.pitch_um)
+    if suppresses:  # pictures then leave the map near rest, and chosen LEDs take it much further
+        blurred_hz = blurred_hz * _factors(_TARGET_GAINS, len(maps_hz), rng)
+        blurred_hz = blurred_hz.clip(max=engine.setup.spec.max_rate_hz)
+    targets_hz = np.concatenate([maps_hz, blurred_hz, maps_hz.swapaxes(1, 2)])
     explorer = Optimised(engine.setup, previous.model, steps=_EXPLORING_STEPS)
     return join([shown, simulate(explorer.decode(targets_hz))])

@@ -1,12 +1,14 @@
 """The network of `instant`: from targets to patterns in one pass."""
 
+from typing import Self
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from decoder.objective import Goal
-from learning.weights import Constants
+from learning.weights import Constants, tensors_of
 from simulation.maps import sampling_matrix
 from simulation.setups import Setup
 
@@ -15,9 +17,9 @@ _SHRINK = 4, 2
 _SCALE_HZ = 20.0
 
 
-def _anatomy(setup: Setup) -> np.ndarray:
+def _anatomy(setup: Setup, cells: np.ndarray) -> np.ndarray:
     """For each LED: the cells under it, their mean depth, and the most light it gives a cell."""
-    cells, cortex, leds = setup.mapped_cells, setup.cortex, setup.spec.leds
+    cortex, leds = setup.cortex, setup.spec.leds
     led = leds.bin_of(cortex.x_um[cells], cortex.y_um[cells]) + 1
     count, depth_um = (
         np.bincount(led, weights, leds.count**2 + 1)[1:]
@@ -39,6 +41,20 @@ def _stretch(x: Tensor, like: Tensor) -> Tensor:
     return stretched
 
 
+class _Interneurons(Constants):
+    """What the interneurons under each LED add to its traits. It starts at nothing."""
+
+    _anatomy: Tensor
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__()
+        self.keep(_anatomy=_anatomy(setup, setup.lit_interneurons))
+        self.weight = nn.Parameter(torch.zeros(_TRAITS, len(self._anatomy)))
+
+    def forward(self) -> Tensor:
+        return torch.einsum("tp,prc->trc", self.weight, self._anatomy)
+
+
 class UNet(Constants):
     """Three levels on the LEDs' grid. The finest sees the cells under each LED, and its learned
     traits. The coarser two, and a global mean, see the activity around it.
@@ -50,7 +66,10 @@ class UNet(Constants):
     def __init__(self, setup: Setup) -> None:
         super().__init__()
         spec = setup.spec
-        self.keep(_anatomy=_anatomy(setup), _to_leds=sampling_matrix(spec.grid, spec.leds, 0))
+        self.keep(
+            _anatomy=_anatomy(setup, setup.mapped_cells),
+            _to_leds=sampling_matrix(spec.grid, spec.leds, 0),
+        )
         self.traits = nn.Parameter(torch.zeros(_TRAITS, *spec.leds.shape))
         inputs = 4 + len(self._anatomy) + _TRAITS
         self.fine = nn.Sequential(nn.Conv2d(inputs, _FINE, 3, padding=1), nn.SiLU())
@@ -66,13 +85,24 @@ class UNet(Constants):
             nn.SiLU(),
             nn.Conv2d(_HEAD, 1, 1),
         )
+        self.interneurons = _Interneurons(setup) if len(setup.lit_interneurons) else None
 
-    def forward(self, goal: Goal) -> Tensor:
+    @classmethod
+    def restore(cls, setup: Setup, weights: dict[str, np.ndarray]) -> Self:
+        """A file without `interneurons` ignores them."""
+        network = cls(setup)
+        own = network.interneurons
+        initial = own.state_dict(prefix="interneurons.") if own else {}
+        network.load_state_dict(initial | tensors_of(weights))
+        return network
+
+    def logits(self, goal: Goal) -> Tensor:
         saturating = goal.rates_hz / (goal.rates_hz + _SCALE_HZ)
         wanted = torch.stack([4 * goal.log - 1, 4 * saturating - 1], 1)
         wanted = self._to_leds @ wanted @ self._to_leds.T
         grain = (2 * goal.grain[:, None] - 1).expand_as(wanted[:, :1])
-        known = torch.cat([self._anatomy, self.traits]).expand(len(wanted), -1, -1, -1)
+        traits = self.traits + self.interneurons() if self.interneurons else self.traits
+        known = torch.cat([self._anatomy, traits]).expand(len(wanted), -1, -1, -1)
         inputs = torch.cat([wanted, grain, grain * wanted[:, :1], known], 1)
         inputs = inputs.contiguous(memory_format=torch.channels_last)
 
@@ -81,6 +111,8 @@ class UNet(Constants):
         coarse = self.coarse(middle)
         overall = coarse.mean((2, 3), keepdim=True).expand(-1, -1, *middle.shape[-2:])
         context = self.context(torch.cat([middle, _stretch(coarse, middle), overall], 1))
-        logits = self.head(torch.cat([inputs, fine, _stretch(context, fine)], 1))
-        patterns: Tensor = logits[:, 0].sigmoid()
-        return patterns
+        logits: Tensor = self.head(torch.cat([inputs, fine, _stretch(context, fine)], 1))
+        return logits[:, 0]
+
+    def forward(self, goal: Goal) -> Tensor:
+        return self.logits(goal).sigmoid()

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from encoder import tracking
-from encoder.baselines import SQUARED, Baseline
+from encoder.baselines import SQUARED, Baseline, pools_for
 from encoder.core import ORIENTATIONS, Core
 from encoder.fits import Fit
 from encoder.likelihood import CellModel, PerSpike
@@ -68,7 +68,8 @@ class Course:
                 pixels * (60 * features / area + 20 * layout.lags) + 24 * features * layout.cells
             )
             needs.append(self.settings.batch_size * frames * frame)
-            needs.append(600 * layout.cells * pixels / area * self.baselines)
+            if self.baselines:
+                needs.append(600 * layout.cells * pixels / min(pools_for(recording)) ** 2)
             needs.append(frames * layout.cells * (4 * pixels / area + 6000) * bool(self.eye_rounds))
             searched = max(24 * layout.lags, 16 * features / area) * bool(self._unplaced)
             needs.append(layout.cells * pixels * searched)
@@ -113,33 +114,40 @@ class Course:
         for index in self._unplaced:
             relocate(encoder, index, recordings[index])
 
-    def _rivals(self, kind: str, encoder: Encoder, index: int, recording: Recording) -> np.ndarray:
-        """Gains shaped (validation or test, rival, cell). They look where the encoder does."""
-        share = (1 + SQUARED[kind]) / 2 / len(self.folders)
-        progress = self._stage(f"Fitting the {kind.upper()} baseline", share)
-        if not (path := self.folder / f"{kind}-{index}.npz").exists():
+    def _rivals(
+        self, kind: str, pool: int, recording: Recording, layout: Layout, name: str, share: float
+    ) -> np.ndarray:
+        """Gains shaped (validation or test, rival, cell). `share` is of this kind's work."""
+        cost = share * (1 + SQUARED[kind]) / 2
+        progress = self._stage(f"Fitting the {kind.upper()} baseline", cost)
+        if not (path := self.folder / f"{name}.npz").exists():
             numbers = recording.numbers(Split.TRAINING)
             spikes = torch.from_numpy(recording.tallies[0][numbers].sum(0))
-            places_px = encoder.readouts[index].places_px.cpu().numpy()
-            layout, pool = replace(recording.layout, places_px=places_px), self.architecture.stride
             model = seeded(partial(Baseline, kind, layout, spikes, pool), self.settings.seed)
             enough = _BASELINE_STEPS * _BASELINE.batch_size // len(numbers)
             epochs = max(_BASELINE.epochs, min(enough, 3 * self.settings.epochs))
             settings = replace(_BASELINE, epochs=epochs)
-            lesson = self._learn(model, [recording], settings, path.stem, lambda d, _: progress(d))
+            lesson = self._learn(model, [recording], settings, name, lambda d, _: progress(d))
             storage.save_arrays(
                 path, {"gains": [*map(lesson.gains, (Split.VALIDATION, Split.TEST))]}
             )
         return storage.load_arrays(path)["gains"]
 
     def _baselines(
-        self, encoder: Encoder, recordings: Sequence[Recording]
+        self, encoder: Encoder, index: int, recording: Recording
     ) -> dict[str, np.ndarray]:
-        """A cell's GQM may also be an LN model, if validation finds no use for the squares."""
-        gains, rivals = {}, []
+        """They look where the encoder does.
+
+        A cell's GQM may also be an LN model, if validation finds no use for the squares.
+        """
+        places_px = encoder.readouts[index].places_px.cpu().numpy()
+        layout, pools = replace(recording.layout, places_px=places_px), pools_for(recording)
+        gains, rivals, share = {}, [], 1 / len(pools) / len(self.folders)
         for kind in SQUARED:
-            own = [self._rivals(kind, encoder, *each) for each in enumerate(recordings)]
-            rivals.append(np.concatenate(own, 2))
+            rivals += [
+                self._rivals(kind, pool, recording, layout, f"{kind}-{index}-{pool}", share)
+                for pool in pools
+            ]
             validation, test = np.concatenate(rivals, 1)
             gains[kind] = test[np.nan_to_num(validation).argmax(0), np.arange(test.shape[1])]
         return gains
@@ -171,7 +179,8 @@ class Course:
             )
         }
         if self.baselines:
-            gains |= self._baselines(encoder, recordings)
+            found = [self._baselines(encoder, *each) for each in enumerate(recordings)]
+            gains |= {kind: np.concatenate([own[kind] for own in found]) for kind in SQUARED}
         if self.eye_rounds:
             fair = np.concatenate([tracking.left_out(each.layout.cells) for each in recordings])
             gains = {model: np.where(fair, own, np.float32(np.nan)) for model, own in gains.items()}

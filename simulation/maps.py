@@ -9,6 +9,7 @@ from simulation.errors import InputError
 
 #: The blur at which maps are compared at the scale of cortical columns.
 COLUMN_SIGMA_UM = 100.0
+#: What any bin may hold. One with many cells may hold more: see `SetupSpec.max_rate_hz`.
 MAX_RATE_HZ = 10_000.0
 
 
@@ -100,7 +101,7 @@ def fit_picture(
     return np.asarray(rows @ picture.astype(np.float32) @ columns.T)
 
 
-def check_rates(rates_hz: np.ndarray) -> None:
+def check_rates(rates_hz: np.ndarray, max_rate_hz: float = MAX_RATE_HZ) -> None:
     """Refuse values that cannot be firing rates."""
     check_finite(rates_hz)
     if rates_hz.min() < 0:
@@ -110,10 +111,10 @@ def check_rates(rates_hz: np.ndarray) -> None:
             f"are, down to {rates_hz.min():g}. A centred or log-scaled map must be converted to Hz "
             "first."
         )
-    if rates_hz.max() > MAX_RATE_HZ:
+    if rates_hz.max() > max_rate_hz:
         raise InputError(
             f"The values reach {rates_hz.max():g}, so they are not rates in Hz: a bin can hold "
-            f"{MAX_RATE_HZ:g} Hz at most. Give the map a peak rate to rescale it."
+            f"{max_rate_hz:.0f} Hz at most. Give the map a peak rate to rescale it."
         )
 
 

@@ -85,17 +85,21 @@ def seen_samples(eye: Eye) -> Iterator[Sample]:
     return (Sample(f"Seeing {name}", see(eye, film, seed=0)) for name, film in films.items())
 
 
-def samples(engine: Engine) -> Iterator[Sample]:
-    setup, spec = engine.setup, engine.setup.spec
+def drawings(setup: Setup) -> Iterator[Sample]:
     drawn = {
-        "Letter F": letter_f(spec.grid),
+        "Letter F": letter_f(setup.spec.grid),
         "Orientation columns, 0°": orientation_columns(setup, 0),
         "Orientation columns, 90°": orientation_columns(setup, np.pi / 2),
-        "Spots": _spots(spec.grid),
+        "Spots": _spots(setup.spec.grid),
     }
     for name, shape in drawn.items():
         if np.isfinite(shape).all():  # an imported model may have no orientation map
             yield Sample(name, (_REST_HZ + (_PEAK_HZ - _REST_HZ) * shape).astype(np.float32))
+
+
+def samples(engine: Engine) -> Iterator[Sample]:
+    yield from drawings(engine.setup)
+    spec = engine.setup.spec
     leaves, clouds, blobs = pictures.generate(
         (pictures.dead_leaves, pictures.pink_noise, pictures.blobs), 3, spec.led_count, seed=2027
     )

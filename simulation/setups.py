@@ -19,7 +19,7 @@ from simulation.memory import reserving
 from simulation.prosthesis.light import LightTable, irradiance_mw_per_mm2
 from simulation.prosthesis.opsin import look_up_currents, table_places, tabulate_currents
 from simulation.prosthesis.optics import flux_matrix
-from simulation.spec import MAPPED, SetupSpec
+from simulation.spec import INTERNEURONS, MAPPED, SetupSpec
 from simulation.trials import Spikes
 
 
@@ -125,6 +125,21 @@ class Setup:
         """Whether each bin of the map holds a cell."""
         return self.activity_map(self.mapped_cells) > 0
 
+    @cached_property
+    def lit_interneurons(self) -> np.ndarray:
+        """The inhibitory cells that have the opsin."""
+        cells = np.arange(self.cortex.cell_count)
+        has_opsin = INTERNEURONS in self.spec.opsin_populations
+        return cells[self.cortex.cells[INTERNEURONS] if has_opsin else slice(0)]
+
+    @cached_property
+    def _metered_cells(self) -> np.ndarray:
+        """The cells with the opsin that lie within the map, or all of them if none does."""
+        x_um, y_um, depth_um = self.lit_positions_um
+        has_opsin = ~np.isnan(depth_um)
+        within = has_opsin & (self.spec.grid.bin_of(x_um, y_um) >= 0)
+        return np.flatnonzero(within if within.any() else has_opsin)
+
     def activity_map(
         self, spiking_cells: np.ndarray, duration_ms: float | None = None
     ) -> np.ndarray:
@@ -153,8 +168,8 @@ class Setup:
         return np.asarray(self.optics @ self.spec.check_patterns(pattern).ravel())
 
     def light_used(self, pattern: np.ndarray) -> dict[str, float]:
-        """Drive at the LEDs, and flux at the cells of the map."""
-        flux = self.flux(pattern)[self.mapped_cells].astype(float)
+        """Drive at the LEDs, and flux at the cells that have the opsin, within the map."""
+        flux = self.flux(pattern)[self._metered_cells].astype(float)
         return {
             "mean_drive": float(pattern.mean(dtype=float)),
             "peak_drive": float(pattern.max()),

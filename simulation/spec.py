@@ -1,12 +1,13 @@
 """The choices that define a setup."""
 
+import math
 from dataclasses import dataclass, fields
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
 from simulation.errors import InputError
-from simulation.maps import Grid, check_finite, check_rates
+from simulation.maps import MAX_RATE_HZ, Grid, check_finite, check_rates
 
 Emitter = Literal["point", "tile"]
 
@@ -14,9 +15,15 @@ Emitter = Literal["point", "tile"]
 LIGHTABLE = ("L23E", "L23I")
 #: The population whose spikes make an activity map.
 MAPPED = "L23E"
+#: The lightable population that inhibits it.
+INTERNEURONS = "L23I"
 UM_PER_DEGREE = 1000.0
 LGN_MARGIN_UM = 0.5 * UM_PER_DEGREE
 _FEWEST_CELLS = 20
+#: Twice what the refractory period lets a mapped cell keep up.
+_MAX_CELL_HZ = 1000
+#: Cells lie at random, so a bin may have more than its share: by this many standard deviations.
+_CROWDING = 6
 
 #: Each numeric setting's label, and its least and greatest value.
 NUMBERS: dict[str, tuple[str, float, float]] = {
@@ -33,6 +40,10 @@ NUMBERS: dict[str, tuple[str, float, float]] = {
     "light_on_ms": ("Light on at, ms", 0, 1999),
     "light_off_ms": ("Light off at, ms", 1, 2000),
 }
+
+
+def _label(name: str) -> str:
+    return f'"{NUMBERS[name][0]}"'
 
 
 @dataclass(frozen=True)
@@ -59,12 +70,22 @@ class SetupSpec:
             if field.name in NUMBERS:
                 self._check_number(field.name, whole=field.type is int)
         if self.emitter not in get_args(Emitter):
-            raise InputError(f"emitter must be one of {', '.join(get_args(Emitter))}.")
+            raise InputError(f"The emitter must be one of {', '.join(get_args(Emitter))}.")
         lit = self.opsin_populations
         if not (lit and isinstance(lit, tuple) and all(name in LIGHTABLE for name in lit)):
-            raise InputError(f"opsin_populations must name one or more of {', '.join(LIGHTABLE)}.")
-        if not self.light_on_ms < self.light_off_ms <= self.trial_ms:
-            raise InputError("Timing must satisfy light_on_ms < light_off_ms <= trial_ms.")
+            raise InputError(
+                f"The cells with the opsin must be one or more of {', '.join(LIGHTABLE)}."
+            )
+        if self.light_on_ms >= self.light_off_ms:
+            raise InputError(
+                f"{_label('light_on_ms')} must be less than {_label('light_off_ms')}, but they are "
+                f"{self.light_on_ms} and {self.light_off_ms}."
+            )
+        if self.light_off_ms > self.trial_ms:
+            raise InputError(
+                f"{_label('light_off_ms')} cannot be more than {_label('trial_ms')}, but they are "
+                f"{self.light_off_ms} and {self.trial_ms}."
+            )
 
         for what, grid in (("map", self.grid), ("LED array", self.leds)):
             if (
@@ -81,7 +102,7 @@ class SetupSpec:
         if not (is_number and low <= value <= high):
             kind = "a whole number" if whole else "a number"
             raise InputError(
-                f"{name} must be {kind} from {low:.10g} to {high:.10g}, not {value!r}."
+                f"{_label(name)} must be {kind} from {low:.10g} to {high:.10g}, not {value!r}."
             )
 
     @classmethod
@@ -107,6 +128,30 @@ class SetupSpec:
         """The side of the LGN's field of view."""
         return (self.sheet_um + 2 * LGN_MARGIN_UM) / UM_PER_DEGREE
 
+    @property
+    def warnings(self) -> list[str]:
+        """What is allowed, but may not be meant."""
+        return [
+            f"The {what} is {grid.side_um:g} µm wide, but the sheet is only {self.sheet_um:g} µm. "
+            f"Beyond the sheet, {effect}."
+            for what, grid, effect in (
+                ("LED array", self.leds, "no cell lies under its LEDs"),
+                ("map", self.grid, "its bins are always silent"),
+            )
+            if grid.side_um > self.sheet_um and not math.isclose(grid.side_um, self.sheet_um)
+        ]
+
+    @property
+    def cells_per_bin(self) -> float:
+        """Of the mapped population, on average."""
+        return self.density_per_mm2 * (self.bin_um / 1000) ** 2
+
+    @property
+    def max_rate_hz(self) -> float:
+        """A bin sums its cells' rates, and no trial can bring it above this."""
+        most_cells = math.ceil(self.cells_per_bin + _CROWDING * math.sqrt(self.cells_per_bin))
+        return max(MAX_RATE_HZ, float(most_cells * _MAX_CELL_HZ))
+
     def check_patterns(self, patterns: np.ndarray) -> np.ndarray:
         """Return one pattern or a stack as float32, or say why the prosthesis cannot show it."""
         self.leds.check_shape(patterns, "patterns")
@@ -121,7 +166,7 @@ class SetupSpec:
     def check_targets(self, targets_hz: np.ndarray) -> np.ndarray:
         """Return one target or a stack as float32, or say why it is not an activity map."""
         self.grid.check_shape(targets_hz, "targets")
-        check_rates(targets_hz)
+        check_rates(targets_hz, self.max_rate_hz)
         return np.array(targets_hz, np.float32, order="C")
 
 

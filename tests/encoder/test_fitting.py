@@ -5,12 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from encoder import anatomy
+from encoder import anatomy, sessions
+from encoder.baselines import pools_for
 from encoder.fits import Fit
 from encoder.fitting import Course
 from encoder.imports import Description, import_recording
 from encoder.presets import PRESETS
-from tests.support.cells import primate_bars
+from encoder.recordings import Recording
+from learning.datasets import Split
+from tests.support.cells import TRIAL_FRAMES, complex_cell, primate_bars
 
 LAPTOP = PRESETS["laptop"]
 
@@ -44,6 +47,26 @@ def test_it_beats_a_linear_model_of_cells_with_rectified_inputs(fit):
     assert gains["encoder"] > gains["ln"] > 0.2
     assert gains["gqm"] > 0.2
     assert len(fit.gains["encoder"]) == 96
+
+
+def test_the_quadratic_baseline_comes_near_a_quadratic_cell_with_fine_stripes(tmp_path):
+    frames, counts, rates = complex_cell(40)
+    recording = Recording(store(tmp_path / "a", frames, counts))
+    settings = replace(LAPTOP.settings, epochs=2)
+    fit = Course([recording.folder], LAPTOP.architecture, settings, tmp_path, lambda *_: None).fit()
+    counts, rates = (
+        each.reshape(-1, TRIAL_FRAMES)[recording.numbers(Split.TEST), recording.layout.lags - 1 :]
+        for each in (counts, rates)
+    )
+    true_gain = (counts * np.log(rates / counts.mean()) - rates).sum() / counts.sum() + 1
+    assert fit.mean_gains()["gqm"] > 0.85 * true_gain
+
+
+def test_clouds_are_smooth_enough_to_be_pooled_and_white_noise_is_not(tmp_path):
+    rng = np.random.default_rng(0)
+    clouds, counts = sessions.clouds(2400, 16, rng), rng.poisson(1, 2400)
+    assert pools_for(Recording(store(tmp_path / "a", clouds, counts))) == (2,)
+    assert 1 in pools_for(Recording(store(tmp_path / "b", rng.random(clouds.shape), counts)))
 
 
 def test_it_finds_on_and_off_units_of_both_pathways_in_push_pull(fit):

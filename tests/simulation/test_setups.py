@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from simulation import spike_views, storage
 from simulation.engines.native import NativeEngine
 from simulation.errors import InputError
-from simulation.maps import Grid, fit_picture, sampling_matrix
+from simulation.maps import MAX_RATE_HZ, Grid, fit_picture, sampling_matrix
 from simulation.nwb import write_nwb
 from simulation.setups import Setup
-from simulation.spec import SetupSpec
+from simulation.spec import PRESETS, SetupSpec
 from simulation.trials import Trial
 
 PATTERN = np.full((24, 24), 0.6)
@@ -59,19 +59,57 @@ def test_a_setup_too_large_for_memory_is_refused():
     ("values", "said"),
     [
         ({"led_count": 80.5}, "whole number"),
-        ({"sheet_um": float("nan")}, "sheet_um"),
-        ({"seed": True}, "seed"),
-        ({"seed": 10**400}, "seed"),
+        ({"sheet_um": float("nan")}, "Side of the sheet, µm"),
+        ({"seed": True}, "Seed"),
+        ({"seed": 10**400}, "Seed"),
         ({"emitter": "laser"}, "point, tile"),
         ({"opsin_populations": ["L4E"]}, "L23E, L23I"),
         ({"opsin_populations": 3}, "L23E, L23I"),
-        ({"light_off_ms": 200}, "trial_ms"),
+        ({"light_off_ms": 200}, "Light off at, ms.*Recorded, ms.*200 and 150"),
+        ({"light_on_ms": 100}, "Light on at, ms.*Light off at, ms.*100 and 100"),
         ({"colour": 1}, "colour"),
     ],
 )
 def test_bad_settings_are_named(values, said):
     with pytest.raises(InputError, match=said):
         SetupSpec.from_dict(values)
+
+
+def test_an_array_or_a_map_wider_than_its_sheet_gets_a_warning():
+    assert not any(spec.warnings for spec in (*PRESETS.values(), SetupSpec(sheet_um=2400)))
+    (array,), (grid,) = SetupSpec(led_count=101).warnings, SetupSpec(bin_um=40).warnings
+    assert array.startswith("The LED array is 3030 µm wide, but the sheet is only 3000 µm.")
+    assert grid.startswith("The map is 3200 µm wide")
+
+
+def test_the_maps_of_wide_bins_under_strong_light_are_targets(tiny):
+    spec = replace(tiny.spec, led_count=30, map_bins=12, bin_um=400, max_intensity=100)
+    engine = NativeEngine(Setup.around(tiny.cortex, spec, tiny.light))
+    rates_hz = engine.rates_hz(np.ones(spec.leds.shape), seed=0)
+    assert spec.check_targets(rates_hz).max() > MAX_RATE_HZ
+    with pytest.raises(InputError, match="not rates in Hz"):
+        spec.check_targets(np.full(spec.grid.shape, 1e6))
+    with pytest.raises(InputError, match="can hold 10000 Hz"):
+        tiny.spec.check_targets(np.full(tiny.spec.grid.shape, 10_001))
+
+
+@pytest.mark.parametrize("bin_um", [10, 30, 60, 150, 400])
+def test_no_bins_cells_can_fire_past_the_limit_on_rates(tiny, bin_um):
+    setup = replace(tiny, spec=replace(tiny.spec, bin_um=bin_um))
+    (mapped,) = (each for each in tiny.cortex.populations if each.name == "L23E")
+    every_cell_flat_out = setup.activity_map(setup.mapped_cells, mapped.neuron.refractory_ms)
+    setup.spec.check_targets(every_cell_flat_out)
+
+
+@pytest.mark.parametrize("populations", [("L23E",), ("L23I",), ("L23E", "L23I")])
+def test_the_flux_is_reported_at_the_cells_with_the_opsin(tiny, populations):
+    spec, cortex = replace(tiny.spec, opsin_populations=populations), tiny.cortex
+    setup = Setup.around(cortex, spec, tiny.light)
+    cells = np.concatenate([np.arange(cortex.cell_count)[cortex.cells[n]] for n in populations])
+    flux = setup.flux(PATTERN)[cells[spec.grid.bin_of(cortex.x_um[cells], cortex.y_um[cells]) >= 0]]
+    used = setup.light_used(PATTERN)
+    assert used["mean_flux_photons_per_s_cm2"] == pytest.approx(flux.mean(), rel=1e-5)
+    assert used["peak_flux_photons_per_s_cm2"] == flux.max() > 0
 
 
 def test_a_spike_lands_in_its_cells_bin_with_row_0_on_top(tiny):

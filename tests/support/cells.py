@@ -30,3 +30,13 @@ def primate_bars(trials, cells=48, jitter_px=0.0, seed=0):
     fixations = jitter_px * rng.standard_normal(len(bars) // 30)
     gaze = np.stack([np.zeros(len(bars)), fixations.repeat(30)], 1).round().astype(int)
     return shifted(bars[:, None], gaze)[:, 0], counts, gaze
+
+
+def complex_cell(trials, seed=0):
+    """Frames, counts and true rates. It sums the squares of two filters, 3.5 bars in period."""
+    rng = np.random.default_rng(seed)
+    away, bars = np.arange(BARS) - 11.5, rng.choice([-1.0, 1.0], (trials * TRIAL_FRAMES, BARS))
+    field = np.exp(-(away**2) / 12 + 2j * np.pi * away / 3.5)
+    energy = np.abs(lfilter(COURSES["M"], 1, bars @ field)) ** 2
+    rates = np.logaddexp(0, 2 * energy / energy.mean() - 2)
+    return bars, rng.poisson(rates), rates
