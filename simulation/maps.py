@@ -10,6 +10,7 @@ from simulation.errors import InputError
 
 #: The blur at which maps are compared at the scale of cortical columns.
 COLUMN_SIGMA_UM = 100.0
+#: What any bin may hold. One with many cells may hold more: see `SetupSpec.max_rate_hz`.
 MAX_RATE_HZ = 10_000.0
 
 
