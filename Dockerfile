@@ -1,4 +1,4 @@
-FROM python:3.11-slim
+FROM python:3.14-slim
 
 # PyTorch's usual build brings several GB of CUDA. To go without, name its CPU index here.
 ARG TORCH_INDEX=""

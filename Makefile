@@ -1,13 +1,16 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 MARKS ?= not once
 BIN := .venv/bin
 
-.PHONY: run test test-postgres lint dev
+.PHONY: run test test-postgres lint dev nest
 
 run: .venv/.installed
 	@exec $(BIN)/python manage.py serve $(if $(PORT),--port $(PORT))
 
 dev: .venv/.installed-dev
+
+nest: .venv/.installed-nest
 
 test: dev
 	$(BIN)/python -m pytest -n 2 --dist loadgroup
@@ -22,14 +25,20 @@ lint: dev
 	OPTOSCRIBE_HOME=.venv/lint-home $(BIN)/mypy
 	$(BIN)/lint-imports
 
-$(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Optoscribe needs Python 3.11 or later. Name one with PYTHON=...")'
-	$(PYTHON) -m venv .venv
+# A .venv of another Python is made anew.
+.venv/.python-$(VERSION):
+	@$(PYTHON) -V | grep -qF " $(VERSION)." || { echo "Optoscribe needs Python $(VERSION). Name one with PYTHON=..."; exit 1; }
+	$(PYTHON) -m venv --clear .venv
+	@touch $@
 
-.venv/.installed: requirements.txt pyproject.toml | $(BIN)/python
+.venv/.installed: requirements.txt pyproject.toml .venv/.python-$(VERSION)
 	$(BIN)/python -m pip install -r requirements.txt -e .
 	@touch $@
 
 .venv/.installed-dev: requirements-dev.txt requirements-lab.txt .venv/.installed
 	$(BIN)/python -m pip install -r requirements-dev.txt
+	@touch $@
+
+.venv/.installed-nest: requirements-nest.txt .venv/.installed
+	$(BIN)/python -m pip install -r requirements-nest.txt
 	@touch $@

@@ -1,7 +1,6 @@
 """What stands before and after every view."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -12,22 +11,6 @@ from django.utils.deprecation import MiddlewareMixin
 from backend import disk
 from backend.errors import refusal
 from backend.throttles import Passwords, Requests
-
-# Plotly writes inline styles, and draws heat maps as data: images.
-_POLICY = (
-    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
-    "frame-ancestors 'none'; base-uri 'none'; form-action 'self'"
-)
-View = Callable[[HttpRequest], HttpResponse]
-
-
-def content_security_policy(get_response: View) -> View:
-    def middleware(request: HttpRequest) -> HttpResponse:
-        response = get_response(request)
-        response.headers["Content-Security-Policy"] = _POLICY
-        return response
-
-    return middleware
 
 
 class Refusals(MiddlewareMixin):

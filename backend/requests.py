@@ -2,7 +2,7 @@
 
 import secrets
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.db.models import Model, QuerySet
@@ -14,7 +14,6 @@ from backend.targets.readers import NamedFile
 
 MAX_ID = 2**63 - 1
 MAX_SEED = 2**53
-Row = TypeVar("Row", bound=Model)
 
 
 class Pages(LimitOffsetPagination):
@@ -39,7 +38,7 @@ def named_file(file: TemporaryUploadedFile) -> NamedFile:
     return NamedFile(uploaded_path(file), file.name or "")
 
 
-def of_setup(rows: QuerySet[Row], request: Request) -> QuerySet[Row]:
+def of_setup[Row: Model](rows: QuerySet[Row], request: Request) -> QuerySet[Row]:
     """Apply a request's `?setup=`, if it has one."""
     query = request.query_params
     return rows.filter(setup__name=query["setup"]) if "setup" in query else rows

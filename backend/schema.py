@@ -1,7 +1,7 @@
 """What the OpenAPI description needs beyond what it can read off the views."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
@@ -9,7 +9,6 @@ from rest_framework import serializers
 
 from backend.responses import BINARY
 
-View = TypeVar("View", bound=Callable[..., Any])
 _PROBLEMS = {
     "400": "Bad input: a `detail`, or messages by field. An ambiguous file also gets `options`.",
     "401": "No valid token or session.",
@@ -52,7 +51,7 @@ class TargetMapSerializer(MapSerializer):
     region = RowsField(allow_null=True, help_text="1 for each bin that it covers, if not for all.")
 
 
-def answers(status: int) -> Callable[[View], View]:
+def answers[View: Callable[..., Any]](status: int) -> Callable[[View], View]:
     """For a route that answers with its view's usual body, under another status than 200."""
 
     def mark(view: View) -> View:
@@ -62,7 +61,9 @@ def answers(status: int) -> Callable[[View], View]:
     return mark
 
 
-def sends_file(*content_types: str, **more: Any) -> Callable[[View], View]:
+def sends_file[View: Callable[..., Any]](
+    *content_types: str, **more: Any
+) -> Callable[[View], View]:
     return extend_schema(
         responses={(200, kind): bytes for kind in content_types or [BINARY]}, **more
     )

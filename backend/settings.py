@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
+from django.utils.csp import CSP
 
 from backend import RELEASE, home
 
@@ -52,7 +53,6 @@ INSTALLED_APPS = [
     "django.contrib.contenttypes",
     "django.contrib.sessions",
     "axes",
-    "django_tasks",
     "django_tasks_db",
     "backend.jobs",
     "backend.setups",
@@ -67,7 +67,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "backend.middleware.content_security_policy",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -78,6 +78,15 @@ MIDDLEWARE = [
     "backend.places.middleware",
     "axes.middleware.AxesMiddleware",
 ]
+# Plotly writes inline styles, and draws heat maps as data: images.
+SECURE_CSP = {
+    "default-src": [CSP.SELF],
+    "style-src": [CSP.SELF, CSP.UNSAFE_INLINE],
+    "img-src": [CSP.SELF, "data:", "blob:"],
+    "frame-ancestors": [CSP.NONE],
+    "base-uri": [CSP.NONE],
+    "form-action": [CSP.SELF],
+}
 ROOT_URLCONF = "backend.urls"
 TEMPLATES = [
     {
@@ -114,7 +123,6 @@ else:
         },
     }
 DATABASES = {"default": _database}
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 #: Each has its own workers, so that a verification never waits behind training or a slow engine.
 LANES = ["verification", "training", "slow-engines"]

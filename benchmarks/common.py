@@ -70,4 +70,4 @@ def print_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 def same_chunks(first: Path, second: Path) -> bool:
     """Whether two datasets' folders hold the very same pairs."""
     ours, theirs = (join(map(read_chunk, chunk_paths(folder))) for folder in (first, second))
-    return all(map(np.array_equal, ours, theirs))
+    return all(map(np.array_equal, ours, theirs, strict=True))

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import httpx
 import numpy as np
@@ -24,7 +24,6 @@ from benchmarks.homes import environment, transaction
 from decoder.kinds import open_decoder
 from simulation.setups import Setup
 
-T = TypeVar("T")
 _MANAGE = (sys.executable, str(Path(__file__).parents[1] / "manage.py"))
 PASSWORD = "a lamp in the cortex"  # noqa: S105
 
@@ -52,7 +51,7 @@ def start(home: Path, *arguments: object) -> subprocess.Popen[bytes]:
     )
 
 
-def wait_for(find: Callable[[], T | None], seconds: float = 180, every_s: float = 0.05) -> T:
+def wait_for[T](find: Callable[[], T | None], seconds: float = 180, every_s: float = 0.05) -> T:
     deadline = time.monotonic() + seconds
     while not (found := find()):
         if time.monotonic() > deadline:

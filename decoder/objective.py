@@ -42,7 +42,7 @@ class Goal(NamedTuple):
     @classmethod
     def of(
         cls, rates_hz: Tensor, kinds: Sequence[TargetKind], region: np.ndarray | None = None
-    ) -> "Goal":
+    ) -> Goal:
         inside = torch.ones_like(rates_hz[0]) if region is None else rates_hz.new_tensor(region)
         rates_hz = rates_hz * inside
         grain, is_exact = (

@@ -53,7 +53,7 @@ class Course:
             for index, folder in enumerate(self.folders)
             if not np.isfinite(Layout.open(folder).places_px).all()
         ]
-        self._rounds = max(self.eye_rounds, bool(self._unplaced))
+        self._rounds = max(self.eye_rounds, 1 if self._unplaced else 0)
         brief = self._rounds * _BRIEF_EPOCHS + self.eye_rounds
         self._total = self.settings.epochs + brief + 2 * self.baselines
 

@@ -41,7 +41,7 @@ def scene(side: int, rng: np.random.Generator) -> np.ndarray:
     return np.asarray(fine.reshape(side, _FINER, side, _FINER).mean((1, 3)))
 
 
-def view(folder: Path, count: int, eye: "Eye", progress: Callable[[float], None]) -> None:
+def view(folder: Path, count: int, eye: Eye, progress: Callable[[float], None]) -> None:
     """Store the pairs of a picture and its activity that `folder` lacks, in whole chunks."""
     side, cycle = screen(eye.setup.spec).count, datasets.split_sources(10, 0)
 

@@ -128,7 +128,7 @@ def _implant(setup: Setup, session: Session) -> tuple[np.ndarray, Layout]:
     )
 
 
-def record(folder: Path, session: Session, eye: "Eye", progress: Callable[[float], None]) -> None:
+def record(folder: Path, session: Session, eye: Eye, progress: Callable[[float], None]) -> None:
     """Simulate the trials that `folder` lacks. The result does not depend on interruptions."""
     cells, layout = _implant(eye.setup, session)
     storage.discard_drafts(folder)

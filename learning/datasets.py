@@ -33,7 +33,7 @@ class Pairs(NamedTuple):
     rates_hz: np.ndarray  # (pair, row, column)
     split: np.ndarray  # (pair,)
 
-    def take(self, which: np.ndarray | slice) -> "Pairs":
+    def take(self, which: np.ndarray | slice) -> Pairs:
         return Pairs(*(array[which] for array in self))
 
 

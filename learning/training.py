@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -26,8 +26,6 @@ from simulation.memory import require_capacity, reserving
 #: Each point has `epoch`, and either the training `loss` or the validation scores.
 Curve = list[dict[str, float]]
 Report = Callable[[float, Curve], None]
-Batch = TypeVar("Batch")
-Batch_co = TypeVar("Batch_co", covariant=True)
 
 _POINTS = 100
 _WARM_UP = 0.1
@@ -35,20 +33,20 @@ _CHECKPOINT_EVERY_S = 10.0
 _MOST_SPENT_ON_CHECKPOINTS = 0.03
 
 
-class Source(Protocol[Batch_co]):
+class Source[Batch](Protocol):
     """One split of the data."""
 
     @property
     def count(self) -> int: ...
 
-    def chunks(self) -> Iterator[Batch_co]: ...
+    def chunks(self) -> Iterator[Batch]: ...
 
     def size_of(self, batch: Any) -> int: ...
 
-    def shuffled(self, size: int, rng: np.random.Generator) -> Iterator[Batch_co]: ...
+    def shuffled(self, size: int, rng: np.random.Generator) -> Iterator[Batch]: ...
 
 
-class Lesson(ABC, Generic[Batch]):
+class Lesson[Batch](ABC):
     """A network, and what it is to learn from batches."""
 
     #: Ours warm up, anneal and clip. The thesis's keep one rate, and their best epoch.
@@ -87,7 +85,7 @@ def room_on(device: str, needed_bytes: float, what: str) -> AbstractContextManag
     return nullcontext()
 
 
-def evaluate(lesson: Lesson[Batch], source: Source[Batch]) -> dict[str, float]:
+def evaluate[Batch](lesson: Lesson[Batch], source: Source[Batch]) -> dict[str, float]:
     """The mean scores of a split. An empty split has none."""
     totals, count, rng = dict[str, float](), 0, np.random.default_rng(0)
     lesson.network.eval()
@@ -137,7 +135,7 @@ def _annealed(fraction: float) -> float:
     return (1 + math.cos(math.pi * (fraction - _WARM_UP) / (1 - _WARM_UP))) / 2
 
 
-class _Run(Generic[Batch]):
+class _Run[Batch]:
     def __init__(
         self,
         lesson: Lesson[Batch],
@@ -220,7 +218,7 @@ class _Run(Generic[Batch]):
             self._save_at = started + max(_CHECKPOINT_EVERY_S, spent_s / _MOST_SPENT_ON_CHECKPOINTS)
 
 
-def train(
+def train[Batch](
     lesson: Lesson[Batch],
     data: Callable[[Split], Source[Batch]],
     settings: Settings,

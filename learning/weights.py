@@ -1,16 +1,13 @@
 """Networks' weights as plain arrays."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import nn
 
-Network = TypeVar("Network", bound=nn.Module)
 
-
-def seeded(build: Callable[[], Network], seed: int) -> Network:
+def seeded[Network: nn.Module](build: Callable[[], Network], seed: int) -> Network:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         return build()

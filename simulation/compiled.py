@@ -3,15 +3,13 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import platformdirs
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, register_jitable
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Reassociation is left out, so that sums keep their order whatever the vector width.
 _OPTIONS: dict[str, Any] = {
@@ -32,7 +30,7 @@ def _cache_folder() -> str:
 _CACHE_FOLDER = _cache_folder()
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
     settings: Any = numba.config
     previous, settings.CACHE_DIR = settings.CACHE_DIR, _CACHE_FOLDER
@@ -42,12 +40,12 @@ def kernel(function: F) -> F:
         settings.CACHE_DIR = previous
 
 
-def helper(function: F) -> F:
+def helper[F: Callable[..., Any]](function: F) -> F:
     """Let kernels call a function that allocates nothing. It stays callable from Python."""
     return register_jitable(_nrt=False, **_OPTIONS)(function)
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """Like `helper`, for scalar code that must dissolve into a vectorised loop."""
     return register_jitable(forceinline=True, **_OPTIONS)(function)
 

@@ -4,10 +4,6 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 def core_count() -> int:
@@ -16,7 +12,7 @@ def core_count() -> int:
     return os.cpu_count() or 1
 
 
-def in_threads(
+def in_threads[T, R](
     function: Callable[[T], R], items: Iterable[T], threads: int | None = None
 ) -> Iterator[R]:
     """Map in order, working only a little ahead, so memory is flat and stopping is quick."""

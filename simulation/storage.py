@@ -50,7 +50,7 @@ def reading(path: Path) -> Iterator[None]:
     """On a damaged file, the libraries that parse it raise errors of nearly every type."""
     try:
         yield
-    except (InputError, MemoryError, PermissionError):
+    except InputError, MemoryError, PermissionError:
         raise
     except Exception as error:
         if getattr(error, "errno", None) in (errno.EMFILE, errno.ENFILE, errno.ENOMEM):

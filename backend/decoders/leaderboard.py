@@ -25,7 +25,7 @@ TARGETS, TRIALS = 24, 3
 _SEED = 2028, 0, 0, 1  # of four parts, so that no dataset draws the same pictures
 
 
-def computed_targets(setup: Setup) -> list["Sample"]:
+def computed_targets(setup: Setup) -> list[Sample]:
     """Single trials under generated pictures with the statistics of photographs."""
     from simulation.samples import Sample
 

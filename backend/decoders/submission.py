@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -19,7 +19,6 @@ from learning.settings import Settings
 from simulation.errors import InputError
 from simulation.memory import require_capacity
 
-Named = TypeVar("Named", bound=Model)
 DEVICES = ("auto", "cpu", "cuda")
 #: Each setting's label and type, and its least and greatest value.
 SETTINGS: dict[str, tuple[str, type, float, float]] = {
@@ -47,7 +46,9 @@ def changed(settings: Settings, kind: str, changes: dict[str, Any]) -> Settings:
     return replace(settings, **changes)
 
 
-def picked(setup: Setup, what: str, stored: Sequence[Named], names: Sequence[str]) -> list[Named]:
+def picked[Named: Model](
+    setup: Setup, what: str, stored: Sequence[Named], names: Sequence[str]
+) -> list[Named]:
     """The rows that `names` mean, by name or id, once each."""
     known = {str(row.pk): row for row in stored} | {str(row): row for row in stored}
     if missing := [name for name in names if name not in known]:

@@ -34,7 +34,7 @@ def _render(pk: int) -> tuple[str, bool]:
 
 
 @lru_cache(maxsize=128)
-def _rendering(pk: int) -> "asyncio.Task[tuple[str, bool]]":
+def _rendering(pk: int) -> asyncio.Task[tuple[str, bool]]:
     return asyncio.create_task(database_sync_to_async(_render)(pk))
 
 

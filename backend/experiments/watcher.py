@@ -59,7 +59,7 @@ def _refreshed(ids: set[int], known: dict[int, Snapshot | None]) -> dict[int, Sn
 
 
 def _look(
-    listening: list["Subscription"], known: dict[int, Snapshot | None]
+    listening: list[Subscription], known: dict[int, Snapshot | None]
 ) -> tuple[dict[int, Snapshot | None], dict[int, bool]]:
     """The experiments, and whether each member who is still active is an administrator."""
     snapshots = _refreshed({each.experiment for each in listening}, known)

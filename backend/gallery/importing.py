@@ -110,7 +110,7 @@ def _light_of(setup: Setup) -> LightTable | None:
 def _same_light(first: LightTable | None, second: LightTable | None) -> bool:
     if first is None or second is None:
         return first is second
-    return all(map(np.array_equal, vars(first).values(), vars(second).values()))
+    return all(map(np.array_equal, vars(first).values(), vars(second).values(), strict=True))
 
 
 def _known_setup(wanted: dict[str, Any], spec: SetupSpec, light: LightTable | None) -> Setup | None:

@@ -1,4 +1,4 @@
-from typing import Any, TypeVar
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -83,9 +83,6 @@ class Resumable(models.Model):
     def status(self) -> str:
         return self.state.status
 
-    def companions(self) -> list["Resumable"]:
+    def companions(self) -> list[Resumable]:
         """Other work that stops and goes on with it."""
         return []
-
-
-Row = TypeVar("Row", bound=Resumable)

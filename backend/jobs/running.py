@@ -6,9 +6,9 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import InterfaceError, OperationalError, connection, transaction
+from django.tasks import TaskContext, task
 from django.utils import timezone
 from django.utils.module_loading import import_string
-from django_tasks import TaskContext, task
 
 from backend import disk
 from backend.errors import NotReadyError

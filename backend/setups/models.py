@@ -62,7 +62,7 @@ class Setup(Kept):
         return self.name
 
     @classmethod
-    def named(cls, name: str) -> "Setup":
+    def named(cls, name: str) -> Setup:
         """A stored setup, or a preset, which is stored on first use."""
         if setup := cls.objects.filter(name=name).first():
             if setup.deleted:
@@ -96,14 +96,14 @@ class Setup(Kept):
         return self.folder / "light.npz"
 
     @property
-    def kept_decoders(self) -> list["Decoder"]:
+    def kept_decoders(self) -> list[Decoder]:
         return list(self.decoders.filter(KEPT).prefetch_related("datasets").order_by("pk"))
 
     @property
-    def kept_datasets(self) -> list["Dataset"]:
+    def kept_datasets(self) -> list[Dataset]:
         return list(self.datasets.filter(KEPT).defer("statistics").order_by("pk"))
 
-    def find_decoder(self, name: str) -> "Decoder | None":
+    def find_decoder(self, name: str) -> Decoder | None:
         """A decoder by name, id or kind. None if the setup's preparation has yet to fit it.
 
         A prepared kind means the best that the preparation fitted, so that nobody's training or

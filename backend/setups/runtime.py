@@ -50,53 +50,53 @@ def _noting_damage(setup: Setup) -> Iterator[None]:
 
 
 @lru_cache(maxsize=4)
-def _model(folder: Path, _stamp: object) -> "setups.Setup":
+def _model(folder: Path, _stamp: object) -> setups.Setup:
     from simulation import setups
 
     return setups.Setup.open(folder)
 
 
 @lru_cache(maxsize=4)
-def _engine(opened: "setups.Setup", name: str) -> "Engine":
+def _engine(opened: setups.Setup, name: str) -> Engine:
     return find_engine(name).create(opened)
 
 
 @lru_cache(maxsize=4)
-def _eye(native: "NativeEngine") -> "Eye":
+def _eye(native: NativeEngine) -> Eye:
     from simulation.vision.eye import Eye
 
     return Eye(native)
 
 
 @lru_cache(maxsize=8)
-def _decoder(opened: "setups.Setup", path: Path, _stamp: object) -> "base.Decoder":
+def _decoder(opened: setups.Setup, path: Path, _stamp: object) -> base.Decoder:
     from decoder.kinds import open_decoder
 
     return open_decoder(path, opened)
 
 
 @lru_cache(maxsize=4)
-def _forecaster(opened: "Optimised") -> "Forecaster":
+def _forecaster(opened: Optimised) -> Forecaster:
     from decoder.forecast import Forecaster
 
     return Forecaster(opened)
 
 
 @lru_cache(maxsize=4)
-def _reference(path: Path, _stamp: object) -> "Reference":
+def _reference(path: Path, _stamp: object) -> Reference:
     from decoder.controls import Reference
 
     return Reference.open(path)
 
 
-def model(setup: Setup) -> "setups.Setup":
+def model(setup: Setup) -> setups.Setup:
     if not setup.fingerprint:
         raise not_ready(setup, "the cortex")
     with _noting_damage(setup), _opening:
         return _model(setup.model_folder, storage.stamp(setup.model_folder))
 
 
-def engine(setup: Setup, name: str = DEFAULT_ENGINE, *, in_bulk: bool = False) -> "Engine":
+def engine(setup: Setup, name: str = DEFAULT_ENGINE, *, in_bulk: bool = False) -> Engine:
     if is_on_cluster(name, in_bulk=in_bulk):
         from simulation.cluster.engine import ClusterEngine
 
@@ -105,31 +105,31 @@ def engine(setup: Setup, name: str = DEFAULT_ENGINE, *, in_bulk: bool = False) -
         return _engine(model(setup), name)
 
 
-def eye(setup: Setup) -> "Eye":
+def eye(setup: Setup) -> Eye:
     with _opening:
         return _eye(engine(setup))
 
 
-def decoder(stored: Decoder) -> "base.Decoder":
+def decoder(stored: Decoder) -> base.Decoder:
     opened = model(stored.setup)
     with _noting_damage(stored.setup) if stored.is_prepared else nullcontext(), _opening:
         return _decoder(opened, stored.path, storage.stamp(stored.path))
 
 
-def optimised(stored: Decoder) -> "Optimised":
+def optimised(stored: Decoder) -> Optimised:
     return cast("Optimised", decoder(stored))
 
 
-def instant(stored: Decoder | None) -> "Instant | None":
+def instant(stored: Decoder | None) -> Instant | None:
     return cast("Instant", decoder(stored)) if stored else None
 
 
-def forecaster(stored: Decoder) -> "Forecaster":
+def forecaster(stored: Decoder) -> Forecaster:
     with _opening:
         return _forecaster(optimised(stored))
 
 
-def reference(setup: Setup) -> "Reference":
+def reference(setup: Setup) -> Reference:
     if not setup.has_reference:
         raise not_ready(setup, "the controls")
     with _noting_damage(setup), _opening:

@@ -43,7 +43,7 @@ def build(setup: Setup, progress: Progress) -> None:
     setup.save(update_fields=["fingerprint"])
 
 
-def computed_samples(setup: Setup) -> list["Sample"]:
+def computed_samples(setup: Setup) -> list[Sample]:
     from simulation.samples import samples, seen_samples
 
     computed = list(samples(runtime.engine(setup)))
@@ -81,7 +81,7 @@ def checkpoint(setup: Setup, number: int) -> Path:
     return setup.folder / "checkpoints" / f"round-{number + 1}.safetensors"
 
 
-def _previous(setup: Setup, round_: Round) -> "Optimised | None":
+def _previous(setup: Setup, round_: Round) -> Optimised | None:
     from decoder.optimised import Optimised
 
     return (
@@ -116,7 +116,7 @@ def _calibration(setup: Setup, rounds: tuple[Round, ...]) -> list[Dataset]:
 
 def _course(
     setup: Setup, kind: str, rounds: tuple[Round, ...], epochs: int, progress: Progress
-) -> "Course":
+) -> Course:
     from decoder.fitting import Course
 
     return Course(

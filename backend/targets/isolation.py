@@ -9,14 +9,12 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from multiprocessing import forkserver
 from multiprocessing.context import BaseContext
-from typing import TypeVar
 
 import psutil
 
 from backend.targets.formats.contents import MAX_UNPACKED_BYTES
 from simulation.errors import InputError
 
-T = TypeVar("T")
 _MOST_SECONDS = 120
 _MOST_BYTES = 4 * MAX_UNPACKED_BYTES
 _PRELOADED = ("reading", "formats.matlab", "formats.nwb", "formats.tiff")
@@ -44,7 +42,7 @@ def _context() -> BaseContext:
     return context
 
 
-def isolated(read: Callable[[], T]) -> T:
+def isolated[T](read: Callable[[], T]) -> T:
     with ProcessPoolExecutor(1, _context(), _confine) as pool:
         try:
             return pool.submit(read).result()

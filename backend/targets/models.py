@@ -58,7 +58,7 @@ class Target(WithArrays, Kept):
         kind: TargetKind,
         region: np.ndarray | None = None,
         **fields: Any,
-    ) -> "Target":
+    ) -> Target:
         arrays = {"rates_hz": rates_hz, "pattern": pattern, "region": region}
         with new_file("targets", **{k: v for k, v in arrays.items() if v is not None}) as file:
             return cls.objects.create(

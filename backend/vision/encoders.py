@@ -131,12 +131,12 @@ def train_job(lease: Lease) -> None:
 
 
 @lru_cache(maxsize=4)
-def _opened(path: Path, _stamp: object) -> "Fit":
+def _opened(path: Path, _stamp: object) -> Fit:
     from encoder.fits import Fit
 
     return Fit.open(path)
 
 
-def fit_of(encoder: Encoder) -> "Fit":
+def fit_of(encoder: Encoder) -> Fit:
     resuming.require_done(encoder)
     return _opened(encoder.path, storage.stamp(encoder.path))

@@ -4,7 +4,7 @@ import shutil
 from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from django.conf import settings
@@ -41,16 +41,15 @@ if TYPE_CHECKING:
 #: The name of the recording, the encoder and the pathway that are made when none is named.
 STANDARD = "standard"
 FEWEST_SCENES, MOST_SCENES = 32, 100_000
-Part = TypeVar("Part", bound=Work)
 _SEEING, _FITTING = 0.75, 0.17  # shares of the work
 
 
-def _standard(rows: QuerySet[Part]) -> Part | None:
+def _standard[Part: Work](rows: QuerySet[Part]) -> Part | None:
     """It has another name, if one of that name was in the bin when it was made."""
     return rows.filter(KEPT, Q(name=STANDARD) | Q(implicit=True)).order_by("pk").first()
 
 
-def _implicitly(part: Part) -> Part:
+def _implicitly[Part: Work](part: Part) -> Part:
     part.implicit = True
     part.save(update_fields=["implicit"])
     return part
@@ -164,13 +163,13 @@ def fit_job(lease: Lease) -> None:
 
 
 @lru_cache(maxsize=4)
-def _opened(path: Path, model: "setups.Setup", _stamp: object) -> "pathways.Pathway":
+def _opened(path: Path, model: setups.Setup, _stamp: object) -> pathways.Pathway:
     from encoder import pathways
 
     return pathways.Pathway.open(path, model)
 
 
-def opened(pathway: Pathway) -> "pathways.Pathway":
+def opened(pathway: Pathway) -> pathways.Pathway:
     return _opened(pathway.path, runtime.model(pathway.setup), storage.stamp(pathway.path))
 
 

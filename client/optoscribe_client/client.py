@@ -37,12 +37,18 @@ class Client:
         self.setup = setup
 
     def decode(
-        self, targets_hz: ArrayLike, decoder: str = "optimised", target_kind: str = "", **limits: Any
+        self,
+        targets_hz: ArrayLike,
+        decoder: str = "optimised",
+        target_kind: str = "",
+        **limits: Any,
     ) -> np.ndarray:
         """Patterns for one map on the setup's grid, or for a stack. Nothing is stored."""
         if (maps := np.asarray(targets_hz)).ndim == 3 and len(maps) > _AT_ONCE:
             parts = np.split(maps, range(_AT_ONCE, len(maps), _AT_ONCE))
-            return np.concatenate([self.decode(part, decoder, target_kind, **limits) for part in parts])
+            return np.concatenate(
+                [self.decode(part, decoder, target_kind, **limits) for part in parts]
+            )
         data = {"setup": self.setup, "decoder": decoder, "limits": json.dumps(limits)}
         data["target_kind"] = target_kind
         return self.api.array("POST", "decode/array/", data=data, files={"file": npy(maps)})

@@ -61,7 +61,7 @@ class Experiment:
             self._arrays[name] = array
         return self._arrays[name]
 
-    def wait(self, *, progress: bool = True) -> "Experiment":
+    def wait(self, *, progress: bool = True) -> Experiment:
         """Return once it is done. Interrupting this leaves it running on the site."""
         started = time.monotonic()
         with tqdm(total=1.0, bar_format=_BAR, disable=not progress) as bar:

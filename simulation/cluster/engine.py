@@ -59,7 +59,7 @@ class ClusterEngine(Engine):
         self.name, self.log = name, log
         self._threads, self._counted = 0, 0.0
 
-    def logging_to(self, path: Path) -> "ClusterEngine":
+    def logging_to(self, path: Path) -> ClusterEngine:
         return ClusterEngine(self.setup, self.name, path)
 
     def _window(self, client: Client) -> int:
@@ -70,9 +70,7 @@ class ClusterEngine(Engine):
             self._threads, self._counted = sum(client.nthreads().values()), time.monotonic()
         return _AHEAD * max(self._threads, 2)
 
-    def run(
-        self, trials: Iterable[Trial], check: Check = carry_on
-    ) -> Generator[Spikes, None, None]:
+    def run(self, trials: Iterable[Trial], check: Check = carry_on) -> Generator[Spikes]:
         size, left = _SLOW_CHUNK if ENGINES[self.name].slow else _CHUNK, iter(trials)
         pending = deque[Future[Any]]()
         with connected() as client:

@@ -29,7 +29,7 @@ class Terms(NamedTuple):
     mozaik_python: str
 
     @classmethod
-    def ours(cls) -> "Terms":
+    def ours(cls) -> Terms:
         return cls(version("optoscribe"), os.environ.get(installation.VARIABLE, ""))
 
 

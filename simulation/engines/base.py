@@ -23,14 +23,12 @@ class Engine(ABC):
         """By default, it takes all cores."""
         self.setup, self.threads = setup, threads
 
-    def logging_to(self, path: Path) -> "Engine":
+    def logging_to(self, path: Path) -> Engine:
         """This engine, adding whatever its simulator prints to a file, if it keeps a log."""
         return self
 
     @abstractmethod
-    def run(
-        self, trials: Iterable[Trial], check: Check = carry_on
-    ) -> Generator[Spikes, None, None]:
+    def run(self, trials: Iterable[Trial], check: Check = carry_on) -> Generator[Spikes]:
         """Yield each trial's spikes, in order, as they finish.
 
         Closing the generator stops the work. So does an exception from `check`, which an engine

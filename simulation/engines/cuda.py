@@ -129,9 +129,7 @@ class CudaEngine(Engine):
             results.append(Spikes(cell.astype(np.int32), step.astype(np.int32)))
         return results
 
-    def run(
-        self, trials: Iterable[Trial], check: Check = carry_on
-    ) -> Generator[Spikes, None, None]:
+    def run(self, trials: Iterable[Trial], check: Check = carry_on) -> Generator[Spikes]:
         waiting = iter(trials)
         while batch := list(islice(waiting, self.batch)):
             yield from self._run_batch(batch, check)

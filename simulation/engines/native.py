@@ -84,9 +84,7 @@ class NativeEngine(Engine):
             self.setup.spec.blank_ms, self.setup.currents_pa(trial.pattern), trial.key
         )
 
-    def run(
-        self, trials: Iterable[Trial], check: Check = carry_on
-    ) -> Generator[Spikes, None, None]:
+    def run(self, trials: Iterable[Trial], check: Check = carry_on) -> Generator[Spikes]:
         for spikes in in_threads(self._run_one, trials, self.threads):
             check()
             yield spikes

@@ -84,9 +84,7 @@ class NestCortex:
 
 
 class NestEngine(Engine):
-    def run(
-        self, trials: Iterable[Trial], check: Check = carry_on
-    ) -> Generator[Spikes, None, None]:
+    def run(self, trials: Iterable[Trial], check: Check = carry_on) -> Generator[Spikes]:
         setup, cortex = self.setup, None
         with ExitStack() as stack:
             for trial in trials:

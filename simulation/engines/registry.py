@@ -29,13 +29,13 @@ class EngineKind:
     #: Whether pages should offer it, given no obstacle.
     proven: Callable[[], bool] = lambda: True
 
-    def create(self, setup: "Setup", **options: int) -> "Engine":
+    def create(self, setup: Setup, **options: int) -> Engine:
         engine: Engine = pkgutil.resolve_name(self.path)(setup, **options)
         return engine
 
 
 def _nest_obstacle() -> str:
-    return "" if find_spec("nest") else "The nest engine needs NEST: pip install nest-simulator"
+    return "" if find_spec("nest") else "The nest engine needs NEST. Run `make nest`."
 
 
 @cache

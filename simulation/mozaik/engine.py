@@ -61,7 +61,7 @@ class MozaikEngine(Engine):
         #: Of Mozaik and what it stands on, once a run has begun.
         self.versions: dict[str, str] = {}
 
-    def logging_to(self, path: Path) -> "MozaikEngine":
+    def logging_to(self, path: Path) -> MozaikEngine:
         return MozaikEngine(self.setup, path, self.threads)
 
     def _request(self, trials: list[Trial], folder: Path) -> dict[str, object]:
@@ -101,9 +101,7 @@ class MozaikEngine(Engine):
                 "of the cells. Its light or opsin is not that of the tested version."
             )
 
-    def outcomes(
-        self, trials: Iterable[Trial], check: Check = carry_on
-    ) -> Generator[Outcome, None, None]:
+    def outcomes(self, trials: Iterable[Trial], check: Check = carry_on) -> Generator[Outcome]:
         if not (listed := list(trials)):
             return
         needed_bytes = cost(self.setup, len(listed)).memory_bytes
@@ -125,8 +123,6 @@ class MozaikEngine(Engine):
         if reported < len(listed):
             raise EngineError(f"Mozaik ended after {reported} of {len(listed)} trials.")
 
-    def run(
-        self, trials: Iterable[Trial], check: Check = carry_on
-    ) -> Generator[Spikes, None, None]:
+    def run(self, trials: Iterable[Trial], check: Check = carry_on) -> Generator[Spikes]:
         with closing(self.outcomes(trials, check)) as outcomes:
             yield from (outcome.spikes for outcome in outcomes)

@@ -43,7 +43,7 @@ class Film:
         check_pictures(self.frames)
 
     @classmethod
-    def covering(cls, frames: np.ndarray, frame_ms: float, field_deg: float) -> "Film":
+    def covering(cls, frames: np.ndarray, frame_ms: float, field_deg: float) -> Film:
         """One picture or a stack, whose shorter side spans the field."""
         rows, columns = frames.shape[-2:]
         return cls(frames.reshape(-1, rows, columns), frame_ms, field_deg / min(rows, columns))

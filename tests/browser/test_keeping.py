@@ -15,7 +15,10 @@ def test_privacy_is_saved_at_once_shown_and_never_undone_by_an_older_tab(page, s
     for tab in (page, older):
         tab.goto(f"/experiments/{pk}/")
         expect(tab.get_by_label("Title")).to_have_value("Quiet")
-    older.route(f"**/api/v1/experiments/{pk}/", lambda r: r.abort() if r.request.method == "GET" else r.continue_())
+    older.route(
+        f"**/api/v1/experiments/{pk}/",
+        lambda r: r.abort() if r.request.method == "GET" else r.continue_(),
+    )
     page.get_by_label("Notes").fill("Not yet")
     page.locator("#description").get_by_label("Private").check()
     expect(page.locator("#private-mark")).to_be_visible()
@@ -81,12 +84,16 @@ def test_a_double_click_runs_once_a_list_follows_and_binning_is_undone(page, sit
     page.locator("#delete-experiment").click()
     expect(page.locator("#binned")).to_contain_text("Once only is in the bin")
     gallery.goto(f"/compare/?id={first}&id={second}&id=1")
-    expect(gallery.locator(".notice").first).to_contain_text(f"Experiment {second} has been deleted")
+    expect(gallery.locator(".notice").first).to_contain_text(
+        f"Experiment {second} has been deleted"
+    )
     page.get_by_role("button", name="Undo").click()
     expect(page).to_have_url(link)
 
 
-def test_a_drawing_outlasts_a_deactivation_and_a_reset_link_lets_its_owner_back(page, browser, site):
+def test_a_drawing_outlasts_a_deactivation_and_a_reset_link_lets_its_owner_back(
+    page, browser, site
+):
     page.goto("/accounts/")
     page.get_by_role("button", name="Create an invitation link").click()
     expect(page.locator("#new-invitation")).to_be_visible()

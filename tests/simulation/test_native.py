@@ -47,8 +47,8 @@ def test_a_trial_does_not_depend_on_threads_order_or_company(tiny, engine):
     together = list(engine.run(trials))
     backwards = list(NativeEngine(tiny, threads=1).run(trials[::-1]))[::-1]
     alone = [next(NativeEngine(tiny, threads=3).run([trial])) for trial in trials[::4]]
-    assert all(map(same, together, backwards))
-    assert all(map(same, together[::4], alone))
+    assert all(map(same, together, backwards, strict=True))
+    assert all(map(same, together[::4], alone, strict=True))
 
 
 @pytest.mark.parametrize(

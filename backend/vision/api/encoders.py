@@ -93,7 +93,7 @@ class EncoderViewSet(WorkViewSet[Encoder]):
     serializer_class = EncoderSerializer
 
     @contextmanager
-    def _explorer(self) -> Iterator["Explorer"]:
+    def _explorer(self) -> Iterator[Explorer]:
         from backend.vision.exploring import Explorer
 
         encoder = self.get_object()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from django.core.management import CommandParser
@@ -15,8 +15,6 @@ from backend.targets.formats.numpy_files import read_array
 from backend.vision.models import Pathway, Work
 from backend.vision.pathways import find_pathway
 
-Made = TypeVar("Made", bound=Work)
-
 
 def given(options: dict[str, Any], *names: str) -> dict[str, Any]:
     return {name: options[name] for name in names if options[name] is not None}
@@ -27,7 +25,7 @@ class WorkCommand(StoreCommand):
         parser.add_argument("--setup", default=DEFAULT_SETUP)
         parser.add_argument("--resume", action="store_true", help="go on from what is stored")
 
-    def begin(
+    def begin[Made: Work](
         self,
         model: type[Made],
         create: Callable[..., Made],
