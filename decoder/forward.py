@@ -100,7 +100,7 @@ class _Inhibition(Constants):
         self.kernel = nn.Parameter(torch.zeros(_CHANNELS, 2 * len(_INTERNEURON_HALF_FLUXES), 5, 5))
 
     def forward(self, patterns: Tensor) -> Tensor:
-        flux: Tensor = _Optics.apply(patterns.flatten(1), self._optics, self._optics_transposed)  # type: ignore[no-untyped-call]
+        flux: Tensor = _Optics.apply(patterns.flatten(1), self._optics, self._optics_transposed)
         drive = _drive(flux, _INTERNEURON_HALF_FLUXES) * self.log_gains.exp()
         pooled = _total(drive, self._cell_patch, self._patches)
         pooled = pooled.unflatten(-1, self._patches.shape) / self._cells_per_patch
@@ -209,7 +209,7 @@ class ForwardModel(Constants):
         return self._blur @ maps @ self._blur.T
 
     def flux(self, patterns: Tensor) -> Tensor:
-        flux: Tensor = _Optics.apply(patterns.flatten(1), self._optics, self._optics_transposed)  # type: ignore[no-untyped-call]
+        flux: Tensor = _Optics.apply(patterns.flatten(1), self._optics, self._optics_transposed)
         return flux
 
     def forward(self, patterns: Tensor) -> Prediction:

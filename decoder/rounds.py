@@ -18,7 +18,8 @@ _DARK, _DARK_EVERY = 1e-3, 8
 
 
 def _factors(bounds: tuple[float, float], count: int, rng: np.random.Generator) -> np.ndarray:
-    return np.exp(rng.uniform(*np.log(bounds), (count, 1, 1)))
+    low, high = np.log(bounds)
+    return np.asarray(np.exp(rng.uniform(low, high, (count, 1, 1))))
 
 
 def _dimmed(patterns: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -28,7 +28,7 @@ def _window(shape: tuple[int, int]) -> Tensor:
 
 
 def _unit(filters: Tensor) -> Tensor:
-    return functional.normalize(filters, dim=(1, 2, 3))  # type: ignore[arg-type]
+    return functional.normalize(filters, dim=(1, 2, 3))
 
 
 def _turns(shape: tuple[int, int], count: int) -> Tensor:

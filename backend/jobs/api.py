@@ -7,12 +7,12 @@ from rest_framework.response import Response
 
 from backend.accounts.authentication import member, require_control
 from backend.jobs import resuming
-from backend.jobs.models import Row
+from backend.jobs.models import Resumable
 from backend.requests import of_setup
 from backend.schema import answers
 
 
-class ResumableViewSet(
+class ResumableViewSet[Row: Resumable](
     mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet[Row]
 ):
     def get_queryset(self) -> QuerySet[Row]:

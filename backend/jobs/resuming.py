@@ -12,7 +12,7 @@ from backend.commands import Progress
 from backend.errors import ConflictError, NotReadyError
 from backend.jobs import queue
 from backend.jobs.lease import Lease
-from backend.jobs.models import Job, Resumable, Row, Status
+from backend.jobs.models import Job, Resumable, Status
 from backend.jobs.running import work
 from simulation.errors import EngineError, InputError
 
@@ -84,7 +84,7 @@ class _ShownLease(Lease):
             job.refresh_from_db()
 
 
-def stopped(rows: QuerySet[Row], name: str, options: dict[str, Any]) -> Row:
+def stopped[Row: Resumable](rows: QuerySet[Row], name: str, options: dict[str, Any]) -> Row:
     """What a command's --resume means. `options` are those that only a new start may have."""
     if options:
         raise InputError(

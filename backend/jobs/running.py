@@ -38,7 +38,7 @@ logger = logging.getLogger(__name__)
 
 
 @task(takes_context=True)
-def run(context: TaskContext, job_id: int) -> None:
+def run(context: TaskContext[..., None], job_id: int) -> None:
     lease = Lease(job_id, context.task_result.worker_ids[-1])
     with transaction.atomic():
         is_ours = lease.claim()

@@ -1,6 +1,6 @@
 from rest_framework import serializers
 
-from backend.jobs.models import Job, Row, Status
+from backend.jobs.models import Job, Resumable, Status
 
 JOB_FIELDS = ("status", "stage", "progress", "remaining_s", "error")
 
@@ -11,7 +11,7 @@ class JobSerializer(serializers.ModelSerializer[Job]):
         fields = JOB_FIELDS
 
 
-class ResumableSerializer(serializers.ModelSerializer[Row]):
+class ResumableSerializer[Row: Resumable](serializers.ModelSerializer[Row]):
     setup = serializers.CharField(source="setup.name")
     owner = serializers.CharField(source="owner.username", allow_null=True)
     status = serializers.ChoiceField(Status.values, source="state.status")

@@ -5,7 +5,7 @@ from rest_framework import serializers
 
 from backend.bin.api import Binning
 from backend.jobs.api import ResumableViewSet
-from backend.jobs.models import Row
+from backend.jobs.models import Resumable
 from backend.jobs.serializers import JOB_FIELDS
 from backend.schema import BY_SETUP, Shape
 from backend.setups.models import DEFAULT_SETUP, Setup
@@ -25,5 +25,5 @@ class NamedSerializer(InSetupSerializer):
 
 
 @extend_schema_view(list=BY_SETUP)
-class WorkViewSet(Binning, ResumableViewSet[Row]):
+class WorkViewSet[Row: Resumable](Binning, ResumableViewSet[Row]):
     pass
