@@ -107,7 +107,9 @@ def import_dataset(
     """`arrays` are the stimuli and the activity."""
     with _draft(setup, name) as draft:
         with places.importing():
-            pairs, done = imports.import_pairs(draft, arrays[0], arrays[1], axes, progress)
+            pairs, done = imports.import_pairs(
+                draft, arrays[0], arrays[1], axes, progress, setup.spec.max_rate_hz
+            )
         fields = {"pairs": pairs, "origin": Origin.IMPORTED, "notes": [*notes, *done]}
         return _keep(draft, Dataset(setup=setup, name=name, owner=owner, **fields))
 

@@ -4,6 +4,7 @@ import { byId, element } from "./dom.js";
 
 const REASONS = {
   below_rest: { colour: "#4cc9ff", words: "is below resting activity" },
+  too_low: { colour: "#4cc9ff", words: "is below what the light can hold the cortex to" },
   outside_array: { colour: "#ff6bd6", words: "has no live LED over it" },
   too_strong: { colour: "#0aa34f", words: "is above what the light can evoke" },
 };
