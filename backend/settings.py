@@ -1,6 +1,7 @@
 """Django's settings. What a lab may change comes from the environment; see docs/running.md."""
 
 import os
+from asyncio import CancelledError
 from datetime import timedelta
 from importlib.resources import files
 from pathlib import Path
@@ -191,5 +192,12 @@ LOGGING = {
         "console": {"class": "logging.StreamHandler", "formatter": "plain", "level": "WARNING"}
     },
     "root": {"handlers": ["console"]},
-    "loggers": {"django.request": {"level": "ERROR"}},
+    # Django cancels a request whose sender has gone, and asyncio would report that as an error.
+    "filters": {
+        "faults": {
+            "()": "django.utils.log.CallbackFilter",
+            "callback": lambda record: CancelledError not in (record.exc_info or ()),
+        }
+    },
+    "loggers": {"django.request": {"level": "ERROR"}, "asyncio": {"filters": ["faults"]}},
 }

@@ -57,7 +57,6 @@ def create_percept(
             title or Path(file.name).stem[:200],
             rates_hz,
             kind="prediction",
-            attached=True,
             owner=owner,
             notes=[*outcome.reading.notes, note],
             source=file.name[:200],
@@ -66,6 +65,8 @@ def create_percept(
         experiment = submit_experiment(
             owner, targets=[target.pk], engine=DEFAULT_ENGINE, controls=False, **fields
         )
+        target.attached = True  # from here on, it is seen only through that experiment
+        target.save(update_fields=["attached"])
         with new_file(f"experiments/{experiment.pk}", picture=picture) as stored:
             job = queue.submit("see", "verification", owner)
             return Percept.objects.create(

@@ -175,7 +175,7 @@ def test_colour_and_transparency_are_noted(read):
         ("a.npy", npy(np.zeros((2, 2, 9, 9))), "shaped"),
         ("a.npy", npy(np.zeros((24, 24, 3))), "yxt for 3 maps of 24 x 24"),
         ("a.npy", npy(np.zeros((900, 5))), r"\(900, 5\) is not a map"),
-        ("a.png", b"hello", "PNG or JPEG"),
+        ("a.png", b"hello", "PNG, JPEG or WebP"),
         (
             "a.png",
             image(np.random.default_rng(0).integers(255, size=(64, 64), dtype=np.uint8))[:900],

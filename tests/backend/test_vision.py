@@ -107,7 +107,7 @@ def test_a_recording_leaves_the_bin_only_after_its_encoder(site):
         ]
         assert site.api.delete(f"recordings/{recording}/").status_code == 204
     assert "Resume that first" in site.finished(f"encoders/{encoder}/")["error"]
-    assert "an encoder depends" in site.api.delete(f"bin/recording/{recording}/").text
+    assert "depend on it: encoder brief" in site.api.delete(f"bin/recording/{recording}/").text
     site.api.delete(f"encoders/{encoder}/")
     for path in (f"encoder/{encoder}", f"recording/{recording}"):
         assert site.api.delete(f"bin/{path}/").status_code == 204

@@ -64,7 +64,7 @@ def test_the_whole_loop_keeps_a_letter_in_place(page):
     verify(page, 12)
     expect(page.locator("#status")).to_have_text("done")
     expect(page.locator("#scores tbody tr")).to_have_count(5)
-    page.get_by_label("Mean of trials").check()
+    page.get_by_role("checkbox", name="Mean of trials").check()
     expect(page.locator("#evoked figcaption")).to_contain_text("mean of 12")
 
     for figure in MAPS[:3]:

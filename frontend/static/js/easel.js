@@ -93,7 +93,7 @@ export class Easel {
       const [y, x] = [Math.floor(index / this.bins) + 0.5 - y0, (index % this.bins) + 0.5 - x0];
       const along = Math.min(Math.max((y * dy + x * dx) / (dy * dy + dx * dx || 1), 0), 1);
       const cover = Math.min(Math.max(radius + 0.5 - Math.hypot(y - along * dy, x - along * dx), 0), 1);
-      this.rates[index] = old + cover * (rate - old);
+      this.rates[index] = (old + cover * (rate - old)).toFixed(2);
     });
     this.#changed();
   }
