@@ -22,7 +22,7 @@ from learning.weights import Constants
 SQUARED = {"ln": 0, "gqm": 2}
 _RANK = 2
 #: For each side of a pool of pixels, the SDs of the envelopes, in pools.
-_WIDTHS = {2: (1.5, 2.5), 1: (2.0, 4.0)}
+_WIDTHS = {2: (1.5, 2.5), 1: (2.5, 6.0)}
 #: On the maps, in nats over the recording.
 _PENALTIES = (3.0, 15.0)
 #: The share of its power that a smooth stimulus keeps when pooled. Clouds keep 0.8, and bars 0.5.

@@ -33,17 +33,17 @@ def with_opsin(tiny, *populations):
 
 @pytest.fixture(scope="module")
 def brief(tiny, tmp_path_factory):
-    """With the opsin in L23I alone, fitted on a tenth of a preparation's trials."""
+    """With the opsin in L23I alone, fitted on 192 trials."""
     engine, folder = NativeEngine(with_opsin(tiny, "L23I")), tmp_path_factory.mktemp("brief")
-    make = partial(rounds.simulate_chunk, engine, Round(0, 4, 1), None)
-    datasets.fill(folder / "pairs", 4 * datasets.CHUNK, make, lambda _: None)
+    make = partial(rounds.simulate_chunk, engine, Round(0, 12, 1), None)
+    datasets.fill(folder / "pairs", 192, make, lambda _: None)
 
     def course(kind, epochs):
         settings = replace(PRESETS[kind], epochs=epochs)
         return Course([folder / "pairs"], settings, folder / kind, lambda *_: None)
 
     setup = engine.setup
-    optimised = Optimised.restore(setup, *course("optimised", 8).optimised(setup).contents)
+    optimised = Optimised.restore(setup, *course("optimised", 12).optimised(setup).contents)
     instant = Instant.restore(setup, *course("instant", 4).instant(optimised).contents)
     rest_hz = engine.rates_hz(SILENCE, 24, seed=0).mean()
     return {"engine": engine, "optimised": optimised, "instant": instant, "rest_hz": rest_hz}
@@ -52,7 +52,7 @@ def brief(tiny, tmp_path_factory):
 @pytest.mark.parametrize("name", ["optimised", "instant"])
 def test_asked_for_silence_a_decoder_lowers_the_map_as_predicted(brief, name):
     pattern = brief[name].decode(SILENCE, target_kind="mean")
-    evoked_hz = brief["engine"].rates_hz(pattern, 16, seed=0, stream="verification").mean()
+    evoked_hz = brief["engine"].rates_hz(pattern, 64, seed=0, stream="verification").mean()
     predicted_hz = brief["optimised"].model(torch.from_numpy(pattern[None])).rates_hz.mean()
     assert evoked_hz < 0.7 * brief["rest_hz"]
     assert predicted_hz.item() == pytest.approx(evoked_hz, rel=0.3)

@@ -52,8 +52,9 @@ def test_it_beats_a_linear_model_of_cells_with_rectified_inputs(fit):
 def test_the_quadratic_baseline_comes_near_a_quadratic_cell_with_fine_stripes(tmp_path):
     frames, counts, rates = complex_cell(40)
     recording = Recording(store(tmp_path / "a", frames, counts))
-    settings = replace(LAPTOP.settings, epochs=2)
-    fit = Course([recording.folder], LAPTOP.architecture, settings, tmp_path, lambda *_: None).fit()
+    fit = Course(
+        [recording.folder], LAPTOP.architecture, LAPTOP.settings, tmp_path, lambda *_: None
+    ).fit()
     counts, rates = (
         each.reshape(-1, TRIAL_FRAMES)[recording.numbers(Split.TEST), recording.layout.lags - 1 :]
         for each in (counts, rates)
