@@ -107,6 +107,16 @@ class Site:
             base_url=f"{self.url}/api/v1/", headers={"Authorization": f"Token {token}"}, timeout=120
         )
 
+    def login_of(self, user: str) -> dict[str, str]:
+        """The cookie of a session, as the site would set it."""
+        code = (
+            "from django.test import Client; from django.contrib.auth.models import User;"
+            f"c = Client(); c.force_login(User.objects.get(username='{user}'),"
+            "'django.contrib.auth.backends.ModelBackend'); print(c.session.session_key)"
+        )
+        done = optoscribe(self.home, "shell", "-v0", "-c", code)
+        return {"optoscribe_session": done.stdout.strip()}
+
     @cached_property
     def api(self) -> httpx.Client:
         return self.client_for("script")

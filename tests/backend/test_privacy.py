@@ -14,7 +14,7 @@ from websockets.sync.client import connect
 from benchmarks.site import Site, npy
 from tests.backend.test_gallery import QUICK, new_target
 from tests.backend.test_learning import created
-from tests.support.members import client_of, login_of
+from tests.support.members import client_of
 
 NAMES = ("ann", "ben", "cy")
 OF_EXPERIMENT = ("", "trials/", "maps/", "lineage/", "thumbnail/", "arrays/all/", "comparison/")
@@ -48,7 +48,7 @@ class Lab:
         self.site, self.rng, self.targets, self.experiments = site, rng, [], []
         self.apis = {name: client_of(site, name) for name in NAMES}
         self.administrator = client_of(site, "boss", administrator=True)
-        self.pages = httpx.Client(base_url=site.url, cookies=login_of(site, NAMES[0]))
+        self.pages = httpx.Client(base_url=site.url, cookies=site.login_of(NAMES[0]))
 
     def may_know(self, name, target):
         shared = (e for e in self.experiments if e.owner == target.owner and target in e.targets)

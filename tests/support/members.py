@@ -6,7 +6,6 @@ import secrets
 import httpx
 
 from benchmarks.homes import transaction
-from benchmarks.site import optoscribe
 
 
 def client_of(site, name, *, administrator=False):
@@ -25,13 +24,3 @@ def client_of(site, name, *, administrator=False):
         )
     headers = {"Authorization": f"Token {secret}"}
     return httpx.Client(base_url=f"{site.url}/api/v1/", headers=headers, timeout=120)
-
-
-def login_of(site, name):
-    """The cookie of a session, as the site would set it."""
-    code = (
-        "from django.test import Client; from django.contrib.auth.models import User;"
-        f"c = Client(); c.force_login(User.objects.get(username='{name}'),"
-        "'django.contrib.auth.backends.ModelBackend'); print(c.cookies['optoscribe_session'].value)"
-    )
-    return {"optoscribe_session": optoscribe(site.home, "shell", "-v0", "-c", code).stdout.strip()}
