@@ -20,7 +20,7 @@ def pytest_collection_modifyitems(items):
     """In a parallel run, the tests that share a slow fixture stay in one process, and in order."""
     for item in items:
         if "pathway" in item.fixturenames:
-            item.add_marker(pytest.mark.once)
+            item.add_marker(pytest.mark.slow)
         group = "site" if "site" in item.fixturenames else item.path.parent.name
         is_apart = group == "backend"  # these start sites of their own
         item.add_marker(pytest.mark.xdist_group(item.path.stem if is_apart else group))

@@ -146,7 +146,7 @@ def test_only_the_owner_cancels_and_finished_trials_stay(site):
     assert 0 < finished.sum() == site.get(f"experiments/{experiment}/")["scores"]["trials"] < 1000
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_nest_verifies_without_holding_up_the_native_engine(site):
     require(find_spec("nest"), "NEST")
     target = site.samples()["Letter F"]

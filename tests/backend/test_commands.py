@@ -9,7 +9,7 @@ from simulation.vision.eye import Eye
 from simulation.vision.films import Film, Grating
 from tests.backend.test_readers import MAP, table
 
-pytestmark = pytest.mark.once
+pytestmark = pytest.mark.slow
 
 
 def test_simulate_builds_what_it_needs_and_matches_python(tmp_path, engine):

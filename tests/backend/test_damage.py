@@ -59,7 +59,7 @@ def test_a_cortex_without_checksums_is_held_to_its_fingerprint(tiny, tmp_path):
         Setup.open(folder)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_checkdata_names_each_file_and_prepare_makes_them_again(home, tmp_path):
     folder, options = home / "setups/1", ("--setup", "tiny")
     assert "whole" in optoscribe(home, "checkdata").stdout
@@ -89,7 +89,7 @@ def test_checkdata_names_each_file_and_prepare_makes_them_again(home, tmp_path):
         )
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_running_site_notices_damage_and_mends_it(home, brief_schedule):
     def decode(name):
         fields = {"setup": "tiny", "decoder": name, "targets_hz": (25 * LETTER).tolist()}
@@ -111,7 +111,7 @@ def test_a_running_site_notices_damage_and_mends_it(home, brief_schedule):
     assert "Traceback" not in site.log
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_bad_trial_spoils_nothing_else_and_no_copy_hides_it(home, tmp_path):
     with Site(home, "tiny") as site:
         state = site.outcome(site.submit([1], **QUICK | {"trials": 3}))

@@ -163,7 +163,7 @@ def exported(site):
     return state, site.api.get(f"experiments/{state['id']}/bundle/").content
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_another_installation_imports_a_bundle_and_reproduces_it(site, exported, home):
     state, bundle = exported
     with Site(home, "tiny") as other:

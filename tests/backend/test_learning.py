@@ -182,7 +182,7 @@ def test_limits_reach_the_pattern_its_prediction_and_its_controls(site):
         )
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_commands_make_a_dataset_and_resume_an_interrupted_training(site, tmp_path):
     (tmp_path / "deep").mkdir()
     (tmp_path / "deep" / "F.PNG").write_bytes(image((255 * LETTER).astype(np.uint8)))

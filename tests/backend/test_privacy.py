@@ -145,7 +145,7 @@ class Lab:
             assert is_told == self.sees(name, experiment)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_no_sequence_of_actions_shows_a_member_what_the_rule_forbids(home, monkeypatch):
     # Confirmations are accepted, and then fail.
     monkeypatch.setenv("OPTOSCRIBE_MOZAIK_PYTHON", shutil.which("false"))

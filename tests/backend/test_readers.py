@@ -15,7 +15,7 @@ from benchmarks.site import npy
 from simulation.errors import InputError
 from simulation.spec import PRESETS
 
-pytestmark = pytest.mark.once
+pytestmark = pytest.mark.slow
 MAP = np.random.default_rng(0).uniform(0, 40, (6, 5)).round(2)
 
 

@@ -47,7 +47,7 @@ def stocked(home):
             yield site
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_schemathesis_finds_nothing(stocked, tmp_path):
     """Once with ids and names that exist, so that real answers are checked, and once with any."""
     schema = stocked.api.get(f"{stocked.url}/api/schema/").json()

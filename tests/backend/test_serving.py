@@ -17,7 +17,7 @@ def files(home):
     }
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_first_start_accepts_work_at_once_and_a_second_redoes_nothing(tmp_path, brief_schedule):
     home = tmp_path / "home"
     with Site(home, "tiny") as site:
@@ -46,7 +46,7 @@ def test_a_first_start_accepts_work_at_once_and_a_second_redoes_nothing(tmp_path
     assert files(home) == prepared
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_verification_survives_a_killed_worker_and_a_restart_as_several_processes(home):
     def trials():
         return (site.get(f"experiments/{experiment}/")["scores"] or {"trials": 0})["trials"]
@@ -82,7 +82,7 @@ def test_a_verification_survives_a_killed_worker_and_a_restart_as_several_proces
             server.resume()
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_workers_do_not_outlive_a_killed_server(home):
     with Site(home, "tiny") as site:
         workers = psutil.Process(site.process.pid).children()
@@ -103,7 +103,7 @@ def test_a_port_in_use_is_explained(site, tmp_path):
     assert "Try another --port" in optoscribe(tmp_path, "serve", "--port", port, status=1).stderr
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_setup_of_ones_own_goes_the_whole_way(home, tmp_path, brief_schedule):
     light = LightTable.fitted()
     np.savez(tmp_path / "light.npz", **{**vars(light), "table": 2 * light.table})

@@ -14,7 +14,7 @@ from benchmarks.site import Site, optoscribe
 from tests.backend.test_learning import created
 from tests.support import stores
 
-pytestmark = pytest.mark.once
+pytestmark = pytest.mark.slow
 RELEASES = sorted(path.name.removesuffix(".tar.xz") for path in stores.FOLDER.glob("*.tar.xz"))
 
 

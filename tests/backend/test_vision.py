@@ -75,7 +75,7 @@ def test_an_encoder_can_be_explored(site, pathway):
     assert site.api.get(f"{path}cells/36/").status_code == 404
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_an_uploaded_recording_trains_an_encoder_but_no_pathway(site, pathway, tmp_path):
     for name, array in zip(("frames", "counts"), primate_bars(10, cells=4), strict=False):
         np.save(tmp_path / f"{name}.npy", array)
