@@ -1,9 +1,9 @@
 VERSION := $(shell cat .python-version)
 PYTHON ?= python$(VERSION)
-MARKS ?= not once
+MARKS ?= not slow
 BIN := .venv/bin
 
-.PHONY: run test test-postgres lint dev nest
+.PHONY: run test test-slow test-postgres lint dev nest
 
 run: .venv/.installed
 	@exec $(BIN)/python manage.py serve $(if $(PORT),--port $(PORT))
@@ -13,7 +13,10 @@ dev: .venv/.installed-dev
 nest: .venv/.installed-nest
 
 test: dev
-	$(BIN)/python -m pytest -n 2 --dist loadgroup
+	$(BIN)/python -m pytest -n 2 --dist loadgroup -m "not slow"
+
+test-slow: dev
+	$(BIN)/python -m pytest -n 2 --dist loadgroup -m slow
 
 test-postgres: dev
 	DATABASE_URL=postgresql:///postgres pg_virtualenv -t $(BIN)/python -m pytest tests/backend -m "$(MARKS)" -p no:cacheprovider

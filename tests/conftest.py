@@ -19,7 +19,8 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """In a parallel run, the tests that share a slow fixture stay in one process, and in order."""
     for item in items:
-        if "pathway" in item.fixturenames:
+        is_in_browser = "browser" in item.fixturenames and "the_whole_loop" not in item.name
+        if is_in_browser or "pathway" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
         group = "site" if "site" in item.fixturenames else item.path.parent.name
         is_apart = group == "backend"  # these start sites of their own

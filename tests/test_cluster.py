@@ -19,6 +19,8 @@ from simulation.samples import letter_f
 from simulation.setups import Setup
 from tests.support import fake_mozaik
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def running():

@@ -9,9 +9,11 @@ import zipfile
 from pathlib import Path
 
 import httpx
+import pytest
 
 from benchmarks.site import Site
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("backend", "decoder", "encoder", "frontend", "learning", "simulation")
 

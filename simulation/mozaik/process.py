@@ -94,7 +94,7 @@ class Driver:
         process, lines = self._start(), queue.SimpleQueue[bytes]()
 
         def listen() -> None:
-            with suppress(ValueError):  # the pipe is closed
+            with suppress(ValueError, OSError):  # the pipe is closed
                 for line in process.stdout or ():
                     lines.put(line)
 

@@ -17,6 +17,7 @@ from simulation.maps import Grid
 from simulation.samples import letter_f
 
 
+@pytest.mark.slow
 def test_ours_beat_proportional_which_beats_replay(fitted):
     engine, shown = fitted["engine"], pictures.generate(pictures.NATURAL, 40, 24, seed=99)
     targets = engine.rates_hz(shown, seed=0, stream="target")

@@ -55,7 +55,7 @@ def test_asked_for_silence_a_decoder_lowers_the_map_as_predicted(brief, name):
     evoked_hz = brief["engine"].rates_hz(pattern, 64, seed=0, stream="verification").mean()
     predicted_hz = brief["optimised"].model(torch.from_numpy(pattern[None])).rates_hz.mean()
     assert evoked_hz < 0.7 * brief["rest_hz"]
-    fall_hz = brief["rest_hz"] - evoked_hz
+    fall_hz = float(brief["rest_hz"] - evoked_hz)
     assert predicted_hz.item() == pytest.approx(evoked_hz, abs=0.3 * fall_hz)
 
 

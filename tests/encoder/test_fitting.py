@@ -15,6 +15,7 @@ from encoder.recordings import Recording
 from learning.datasets import Split
 from tests.support.cells import TRIAL_FRAMES, complex_cell, primate_bars
 
+pytestmark = pytest.mark.slow
 LAPTOP = PRESETS["laptop"]
 
 

@@ -27,6 +27,7 @@ def run(module, **environment):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_the_simulated_gpu_fires_the_native_engines_spikes_however_trials_are_batched():
     outcome = json.loads(run("cuda_check", NUMBA_ENABLE_CUDASIM="1"))
     dark, _, bright = map(len, outcome["native"])

@@ -22,6 +22,7 @@ def same(a, b):
     return np.array_equal(a.cell, b.cell) and np.array_equal(a.step, b.step)
 
 
+@pytest.mark.slow
 def test_resting_rates_at_the_centre_of_small_are_the_published_ones(small_engine):
     cortex, seconds = small_engine.setup.cortex, 60
     spikes = small_engine.cortex.run(0, darkness(1000 * seconds), key=1)

@@ -14,6 +14,8 @@ from simulation.trials import Trial
 from tests.conftest import require
 from tests.support.circuits import PACEMAKER, circuit, micro_setup
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def nest_is_installed():
