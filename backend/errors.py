@@ -10,7 +10,7 @@ from django.shortcuts import render
 from django.views.defaults import page_not_found
 from rest_framework.response import Response
 
-from backend.targets.choices import Option, QuestionError
+from readers.choices import Option, QuestionError
 from simulation.errors import DamagedError, InputError, UnavailableError
 
 

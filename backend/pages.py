@@ -10,9 +10,10 @@ from backend.experiments import privacy
 from backend.experiments.submission import MAX_TRIALS
 from backend.responses import RATE_COLOURS
 from backend.setups.models import DEFAULT_SETUP, Setup
-from backend.targets.readers import FORMATS
-from backend.targets.serializers import ChoicesSerializer
+from backend.targets.choices import ChoicesSerializer
 from decoder.target_kinds import TARGET_KINDS
+from readers.files import FORMATS
+from readers.tables.columns import ROLES
 from simulation.engines.registry import available_engines
 from simulation.maps import COLUMN_SIGMA_UM
 from simulation.prosthesis.light import WAVELENGTH_NM
@@ -55,8 +56,9 @@ def workbench(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         "setups": dict.fromkeys([*names, setup]),
         "target_kinds": TARGET_KINDS,
         "engines": available_engines(),
-        "endings": ",".join(FORMATS),
+        "endings": ",".join([*FORMATS, ".py"]),
         "choices": ChoicesSerializer().fields,
+        "roles": ROLES,
         "max_trials": MAX_TRIALS,
         "sigma_um": COLUMN_SIGMA_UM,
         "wavelength_nm": WAVELENGTH_NM,

@@ -10,7 +10,7 @@ from rest_framework.pagination import LimitOffsetPagination
 from rest_framework.request import Request
 from rest_framework.serializers import Serializer
 
-from backend.targets.readers import NamedFile
+from readers.contents import NamedFile
 
 MAX_ID = 2**63 - 1
 MAX_SEED = 2**53

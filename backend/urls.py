@@ -20,7 +20,7 @@ from backend.gallery import pages as gallery_pages
 from backend.gallery.batches import BatchViewSet
 from backend.overview import QueueViewSet
 from backend.setups.api import EngineViewSet, SetupViewSet
-from backend.targets.api import TargetViewSet
+from backend.targets.api import TargetViewSet, UploadViewSet
 from backend.vision import pages as vision_pages
 from backend.vision.api.encoders import EncoderViewSet
 from backend.vision.api.pathways import PathwayViewSet
@@ -35,6 +35,7 @@ api.register("decoders", DecoderViewSet, "decoder")
 api.register("trainings", TrainingViewSet, "training")
 api.register("leaderboards", LeaderboardViewSet, "leaderboard")
 api.register("targets", TargetViewSet, "target")
+api.register("uploads", UploadViewSet, "upload")
 api.register("decode", DecodingViewSet, "decode")
 api.register("patterns", PatternViewSet, "pattern")
 api.register("experiments", ExperimentViewSet, "experiment")

@@ -40,6 +40,8 @@ _FROM_AXES = dict(zip(AXES, (_Turn(), _Turn(swap=True, rows=-1)), strict=True))
 
 def _stack(source: Source, what: str) -> np.ndarray:
     array = source()
+    if array.ndim == 3 and array.shape[0] == array.shape[1] != array.shape[2]:  # as in MATLAB
+        array = np.moveaxis(array, -1, 0)
     single = tuple(axis for axis in (1, 3) if array.ndim == 4 and array.shape[axis] == 1)
     stack = array.squeeze(single[:1])
     if (
@@ -55,8 +57,10 @@ def _stack(source: Source, what: str) -> np.ndarray:
     return stack
 
 
-def _read(source: Source, what: str, most: float, numbers: range) -> np.ndarray:
-    values = _stack(source, what)[numbers.start : numbers.stop].astype(np.float32)
+def _read(source: Source, what: str, most: float, gain: float, numbers: range) -> np.ndarray:
+    values = _stack(source, what)[numbers.start : numbers.stop].astype(np.float32) * np.float32(
+        gain
+    )
     if not (valid := ((values >= 0) & (values <= most)).all((1, 2))).all():
         bad = int(valid.argmin())
         raise InputError(
@@ -93,13 +97,14 @@ def import_pairs(
     axes: str,
     progress: Callable[[float], None],
     max_rate_hz: float = MAX_RATE_HZ,
+    gain: float = 1,
 ) -> tuple[int, list[str]]:
-    """Store the pairs. Return their number, and what was done to them, in words."""
+    """Store the pairs, with activity times `gain` as Hz. Return their number, and notes."""
     count, maps = len(_stack(stimuli, "stimuli")), len(_stack(activity, "activity maps"))
     if count != maps:
         raise InputError(f"There are {count:,} stimuli, but {maps:,} activity maps.")
-    read_stimuli = partial(_read, stimuli, "stimuli", 1)
-    read_maps = partial(_read, activity, "activity maps", max_rate_hz)
+    read_stimuli = partial(_read, stimuli, "stimuli", 1, 1)
+    read_maps = partial(_read, activity, "activity maps", max_rate_hz, gain)
     upright, sample = _FROM_AXES[axes], range(min(count, _SAMPLE))
     aligned = _alignment(upright(read_stimuli(sample)), read_maps(sample), upright)
 

@@ -96,18 +96,21 @@ def bands(picture: np.ndarray) -> Iterator[slice]:
 def fit_picture(
     picture: np.ndarray,
     grid: Grid,
-    pixel_um: float | None = None,
+    pixel_um: float | tuple[float, float] | None = None,
     centre_um: tuple[float, float] = (0, 0),
     convert: Callable[[np.ndarray], np.ndarray] = np.asarray,
 ) -> np.ndarray:
     """Resample onto the grid, which by default the longer side fills. Any margin is 0.
 
+    A pixel may have a height and a width.
     The values are converted first, a band at a time, so a large picture is never copied whole.
     """
-    pixel_um = pixel_um or grid.side_um / max(picture.shape)
+    sizes_um = np.broadcast_to(pixel_um or grid.side_um / max(picture.shape), 2).tolist()
     rows, columns = (
-        sampling_matrix(Grid(side, pixel_um), grid, 0, shift_um)
-        for side, shift_um in zip(picture.shape, (-centre_um[1], centre_um[0]), strict=True)
+        sampling_matrix(Grid(side, size_um), grid, 0, shift_um)
+        for side, size_um, shift_um in zip(
+            picture.shape, sizes_um, (-centre_um[1], centre_um[0]), strict=True
+        )
     )
     parts = (rows[:, band] @ convert(picture[band]).astype(np.float32) for band in bands(picture))
     return np.asarray(sum(parts) @ columns.T)

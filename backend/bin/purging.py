@@ -19,9 +19,9 @@ from backend.experiments.models import Batch, Entry, Experiment, Recording
 from backend.jobs import resuming
 from backend.jobs.models import UNFINISHED, Job
 from backend.setups.models import Dataset, Decoder, Setup
-from backend.targets.choices import option
 from backend.targets.models import Target
 from backend.vision import models as vision
+from readers.choices import option
 from simulation import storage
 
 _MOST_NAMED = 5

@@ -1,4 +1,3 @@
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,12 +17,12 @@ from backend.jobs.api import ResumableViewSet
 from backend.jobs.models import Status
 from backend.jobs.serializers import JOB_FIELDS, ResumableSerializer
 from backend.keeping import KEPT
-from backend.requests import MAX_SEED, named_file, uploaded_path, validated
+from backend.requests import MAX_SEED, named_file, validated
 from backend.schema import BY_SETUP, Shape, answers, sends_file
 from backend.setups.models import DEFAULT_SETUP, Dataset, Setup
-from backend.targets.formats.numpy_files import read_numbers
 from decoder.imports import AXES
 from learning import datasets
+from simulation.maps import MAX_RATE_HZ
 from simulation.pictures import GENERATORS
 
 
@@ -63,6 +62,10 @@ class ImportSerializer(_NamedSerializer):
     stimuli = serializers.FileField()
     activity = serializers.FileField()
     axes = serializers.ChoiceField(AXES, default=AXES[0])
+    stimuli_variable = serializers.CharField(required=False, help_text="If the file has several.")
+    activity_variable = serializers.CharField(required=False)
+    units = serializers.ChoiceField(("hz", "arbitrary"), required=False)
+    peak_rate_hz = serializers.FloatField(required=False, min_value=1e-6, max_value=MAX_RATE_HZ)
 
 
 class StatisticsSerializer(Shape):
@@ -97,12 +100,9 @@ class DatasetViewSet(Binning, ResumableViewSet[Dataset]):
     def import_arrays(self, request: Request) -> Response:
         """Store the thesis's two arrays."""
         values = validated(ImportSerializer, request.data)
-        arrays = [
-            partial(read_numbers, uploaded_path(values[name])) for name in ("stimuli", "activity")
-        ]
-        dataset = making.import_dataset(
-            Setup.named(values["setup"]), values["name"], member(request), arrays, values["axes"]
-        )
+        values |= {part: named_file(values[part]) for part in ("stimuli", "activity")}
+        setup = Setup.named(values["setup"])
+        dataset = making.import_files(setup, values["name"], member(request), values)
         return Response(DatasetSerializer(dataset).data, status=201)
 
     @extend_schema(responses=StatisticsSerializer)

@@ -1,6 +1,6 @@
 """Storing a new dataset, and the job that simulates its pairs."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from functools import partial
@@ -19,11 +19,12 @@ from backend.setups import runtime
 from backend.setups.models import Dataset, Origin, Setup, check_name
 from backend.setups.preparation import prepare
 from backend.stored import adopt, incoming
-from backend.targets.readers import NamedFile
-from backend.targets.reading import pictures_in
 from decoder import imports, recipes
 from decoder.statistics import describe
 from learning.datasets import Split
+from readers.contents import NamedFile
+from readers.reading import pictures_in
+from readers.series import gain_to_hz, read_series
 from simulation.errors import InputError
 from simulation.pictures import GENERATORS
 
@@ -103,15 +104,38 @@ def import_dataset(
     axes: str = imports.AXES[0],
     progress: Callable[[float], None] = lambda _: None,
     notes: Sequence[str] = (),
+    gain: float = 1,
 ) -> Dataset:
     """`arrays` are the stimuli and the activity."""
     with _draft(setup, name) as draft:
         with places.importing():
             pairs, done = imports.import_pairs(
-                draft, arrays[0], arrays[1], axes, progress, setup.spec.max_rate_hz
+                draft, arrays[0], arrays[1], axes, progress, setup.spec.max_rate_hz, gain
             )
         fields = {"pairs": pairs, "origin": Origin.IMPORTED, "notes": [*notes, *done]}
         return _keep(draft, Dataset(setup=setup, name=name, owner=owner, **fields))
+
+
+def import_files(
+    setup: Setup,
+    name: str,
+    owner: User | None,
+    given: Mapping[str, Any],
+    progress: Callable[[float], None] = lambda _: None,
+) -> Dataset:
+    """`given` has the fields of the API, with its files as `NamedFile`."""
+    check_free(setup, name)
+    with incoming() as unpacked:
+        with places.importing():
+            stimuli, activity = (
+                read_series(given[part], part, given.get(f"{part}_variable"), unpacked)
+                for part in ("stimuli", "activity")
+            )
+            gain = gain_to_hz(activity, given.get("units"), given.get("peak_rate_hz"))
+        notes = [*stimuli.notes, *activity.notes]
+        notes += [f"The activity was multiplied by {gain:.4g}, to give Hz."] * (gain != 1)
+        sources = [stimuli.source, activity.source]
+        return import_dataset(setup, name, owner, sources, given["axes"], progress, notes, gain)
 
 
 def statistics_of(dataset: Dataset) -> dict[str, Any]:

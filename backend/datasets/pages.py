@@ -6,7 +6,7 @@ from backend.datasets.making import DEFAULT_PATTERNS
 from backend.keeping import KEPT
 from backend.pages import chosen_setup, setup_names
 from backend.setups.models import Dataset
-from backend.targets.readers import PICTURE_ENDINGS
+from readers.files import PICTURE_ENDINGS
 from simulation.pictures import GENERATORS
 
 _EXAMPLES = 8

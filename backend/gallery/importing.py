@@ -27,10 +27,10 @@ from backend.setups import runtime
 from backend.setups.custom import create_setup, read_light_table
 from backend.setups.models import Setup
 from backend.stored import new_file
-from backend.targets.formats.numpy_files import read_npz
 from backend.targets.models import Target, checksum_of
-from backend.targets.readers import blaming_the_file
 from decoder.target_kinds import likely_kind
+from readers.files import blaming_the_file
+from readers.formats.numpy_files import read_npz
 from simulation import storage
 from simulation.cortex.build import plan_populations
 from simulation.cortex.model import STEPS_PER_MS, Population, most_spikes

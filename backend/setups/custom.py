@@ -11,7 +11,7 @@ from django.db import transaction
 from backend.errors import ConflictError
 from backend.setups.models import Setup, check_name
 from backend.stored import adopt, incoming
-from backend.targets.formats.numpy_files import Archive, read_npz
+from readers.formats.numpy_files import Archive, read_npz
 from simulation import setups, storage
 from simulation.cortex.lsv1m import LAYER_23_DEPTH_UM
 from simulation.errors import InputError

@@ -2,6 +2,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -21,24 +22,51 @@ from backend.keeping import KEPT
 from backend.requests import named_file, of_setup, validated
 from backend.schema import BY_SETUP, sends_file
 from backend.setups.models import Setup
-from backend.targets import serializers
-from backend.targets.choices import Choices
+from backend.targets import held, serializers
 from backend.targets.models import Target
-from backend.targets.reading import Upload, read_upload
 from backend.targets.serializers import TargetSerializer
 from backend.targets.uploads import store_upload
+from readers.choices import Choices
+from readers.reading import Upload, read_upload
 
 _FORM = "multipart/form-data"
+_HELD = ("upload", "positions_upload")
 
 
-def _upload(setup: Setup, values: dict[str, Any]) -> Upload:
+def _upload(setup: Setup, values: dict[str, Any], user: User) -> Upload:
+    files, positions = (
+        [] if key not in values else held.held_files(user, values[key]) for key in _HELD
+    )
+    if "positions" in values:
+        positions = [named_file(values["positions"])]
     return Upload(
-        named_file(values["file"]),
+        files or [*map(named_file, values["file"])],
         setup.spec,
         Choices(**{field.name: values.get(field.name) for field in fields(Choices)}),
-        named_file(values["positions"]) if "positions" in values else None,
+        next(iter(positions), None),
         values["kind"],
     )
+
+
+class UploadViewSet(viewsets.ViewSet):
+    """Files that are held for their sender alone, so that each preview need not send them."""
+
+    lookup_value_regex = held.KEY
+
+    @extend_schema(
+        request={_FORM: serializers.HoldingSerializer}, responses={201: serializers.HeldSerializer}
+    )
+    def create(self, request: Request) -> Response:
+        files = validated(serializers.HoldingSerializer, request.data)["file"]
+        return Response({"id": held.hold(member(request), [*map(named_file, files)])}, status=201)
+
+    @extend_schema(
+        parameters=[OpenApiParameter("id", str, "path", pattern=f"^{held.KEY}$")],
+        responses={204: None},
+    )
+    def destroy(self, request: Request, pk: str) -> Response:
+        held.release(member(request), pk)
+        return Response(status=204)
 
 
 @extend_schema_view(list=BY_SETUP)
@@ -62,11 +90,11 @@ class TargetViewSet(Binning, mixins.ListModelMixin, viewsets.GenericViewSet[Targ
     def create(self, request: Request) -> Response:
         """Store a file as a target. If it is ambiguous, the answer is 400 with `options`."""
         values = validated(serializers.UploadSerializer, request.data)
-        setup, name = Setup.named(values["setup"]), Path(values["file"].name).stem[:200]
+        upload = _upload(setup := Setup.named(values["setup"]), values, member(request))
         target = store_upload(
             setup,
-            _upload(setup, values),
-            values.get("name") or name,
+            upload,
+            values.get("name") or Path(upload.name).stem[:200],
             member(request),
             seed=values["seed"],
             trials=values["trials"],
@@ -82,7 +110,7 @@ class TargetViewSet(Binning, mixins.ListModelMixin, viewsets.GenericViewSet[Targ
     def preview(self, request: Request) -> Response:
         """How a file would be read. Nothing is stored."""
         values = validated(serializers.FileSerializer, request.data)
-        upload = _upload(Setup.named(values["setup"]), values)
+        upload = _upload(Setup.named(values["setup"]), values, member(request))
         with places.reading():
             outcome = read_upload(upload)
         shown: dict[str, Any] = {"map": None, "pattern": None}
@@ -90,7 +118,10 @@ class TargetViewSet(Binning, mixins.ListModelMixin, viewsets.GenericViewSet[Targ
             shown["pattern"] = responses.as_rows(outcome.values)
         elif outcome.values is not None:
             shown["map"] = responses.target_fields(outcome.values, outcome.region, upload.spec.grid)
-        said = {name: getattr(outcome.reading, name) for name in ("variables", "choices", "notes")}
+        said = {
+            name: getattr(outcome.reading, name)
+            for name in ("variables", "choices", "notes", "table")
+        }
         return Response({**said, "problem": outcome.problem, "options": outcome.options, **shown})
 
     @extend_schema(responses=serializers.TargetWithMapSerializer)

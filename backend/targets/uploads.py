@@ -12,11 +12,11 @@ from backend.requests import fresh_seed
 from backend.setups import runtime
 from backend.setups.models import Setup
 from backend.setups.preparation import ensure_preparing
-from backend.targets.choices import QuestionError
 from backend.targets.models import Target
-from backend.targets.reading import Upload, read_upload
 from backend.vision.pathways import find_pathway, predict
 from decoder.target_kinds import TargetKind, likely_kind
+from readers.choices import QuestionError
+from readers.reading import Upload, read_upload
 from simulation.errors import DamagedError
 
 
@@ -81,6 +81,6 @@ def store_upload(
         [*outcome.reading.notes, *made.notes],
         kind=kind or made.kind,
         region=outcome.region,
-        source=upload.file.name[:200],
+        source=upload.name[:200],
         private=private,
     )

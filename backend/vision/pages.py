@@ -11,7 +11,6 @@ from backend.jobs.models import Status
 from backend.keeping import KEPT
 from backend.pages import chosen_setup, setup_names, start_of
 from backend.setups.models import PREPARED_KINDS, Decoder
-from backend.targets.readers import PICTURE_ENDINGS
 from backend.targets.serializers import MAX_SEEN_TRIALS
 from backend.vision.api.percepts import DEFAULT_TRIALS
 from backend.vision.encoders import MOST_EYE_ROUNDS
@@ -21,6 +20,7 @@ from backend.vision.percepts import percepts_for
 from encoder.imports import Description
 from encoder.presets import PARTS, PRESETS, SCENES
 from encoder.sessions import Session
+from readers.files import PICTURE_ENDINGS
 from simulation.maps import COLUMN_SIGMA_UM
 
 _PAGE = 24

@@ -17,13 +17,14 @@ from backend.jobs.lease import Lease
 from backend.jobs.models import Job, Status
 from backend.setups import runtime
 from backend.stored import new_file
-from backend.targets.choices import Choices, QuestionError
 from backend.targets.models import Target
-from backend.targets.readers import FORMATS, NamedFile
-from backend.targets.reading import Upload, read_upload
 from backend.vision.models import Pathway, Percept
 from backend.vision.pathways import opened, predict
 from encoder.sessions import on_screen
+from readers.choices import Choices, QuestionError
+from readers.contents import NamedFile
+from readers.files import FORMATS
+from readers.reading import Upload, read_upload
 from simulation import storage
 from simulation.engines.registry import DEFAULT_ENGINE
 from simulation.errors import InputError
@@ -40,10 +41,10 @@ def create_percept(
 ) -> Percept:
     """`fields` are the experiment's: its decoder, trials and seed."""
     setup = pathway.setup
-    if Path(file.name).suffix.lower() not in FORMATS:
+    if file.ending not in FORMATS:
         raise InputError(f"{file.name} is not a picture that can be read. Use PNG, JPEG or WebP.")
     with places.reading():
-        outcome = read_upload(Upload(file, setup.spec, Choices(), kind="predicted"))
+        outcome = read_upload(Upload([file], setup.spec, Choices(), kind="predicted"))
     if (picture := outcome.values) is None:
         raise QuestionError(outcome.problem)
     own = pathway.decoder

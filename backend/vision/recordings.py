@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,10 +16,11 @@ from backend.setups import runtime
 from backend.setups.models import Setup
 from backend.setups.preparation import prepare
 from backend.stored import adopt, incoming
-from backend.targets.formats.numpy_files import read_numbers
 from backend.vision.models import Recording
 from encoder import imports, sessions
 from encoder.recordings import Layout
+from readers.contents import NamedFile
+from readers.series import Series, read_series
 from simulation import storage
 from simulation.errors import InputError
 
@@ -60,11 +60,13 @@ def record_job(lease: Lease) -> None:
     recording.save(update_fields=["layout"])
 
 
-def _named(path: Path, what: str) -> np.ndarray:
-    try:
-        return read_numbers(path)
-    except InputError as error:
-        raise InputError(f"In the {what}: {error}") from error
+def _frame_edges_s(frames: Series, frame_ms: float) -> np.ndarray:
+    if frames.onsets_s is None or len(frames.onsets_s) < 2:
+        return np.arange(max(frames.source().shape, default=0) + 1) * frame_ms / 1000
+    stated_ms = 1000 * float(np.median(np.diff(frames.onsets_s)))
+    if not abs(stated_ms - frame_ms) < 0.02 * stated_ms:
+        raise InputError(f"The file's frames last {stated_ms:.4g} ms. Give that as `frame_ms`.")
+    return np.append(frames.onsets_s, frames.onsets_s[-1] + stated_ms / 1000)
 
 
 def import_recording(
@@ -72,24 +74,31 @@ def import_recording(
     name: str,
     owner: User | None,
     *,
-    frames: Path,
-    counts: Path,
-    electrodes: Path | None = None,
+    frames: NamedFile,
+    counts: NamedFile,
+    electrodes: NamedFile | None = None,
+    frames_variable: str | None = None,
+    counts_variable: str | None = None,
+    electrodes_variable: str | None = None,
     **described: Any,
 ) -> Recording:
-    """The paths are of .npy files, and `described` are fields of `Description`."""
+    """`described` are fields of `Description`."""
     Recording.check_free(setup, name)
-    with incoming() as draft:
+    (description := imports.Description(**described)).check()
+    with incoming() as draft, incoming() as unpacked:
         with places.importing():
+            shown = read_series(frames, "frames", frames_variable, unpacked)
+            edges_s = _frame_edges_s(shown, description.frame_ms)
+            fired = read_series(counts, "counts", counts_variable, unpacked, edges_s)
+            tips = electrodes and read_series(
+                electrodes, "electrodes", electrodes_variable, unpacked
+            )
             layout, total, notes = imports.import_recording(
-                draft,
-                partial(_named, frames, "frames"),
-                partial(_named, counts, "counts"),
-                imports.Description(**described),
-                _named(electrodes, "electrodes") if electrodes else None,
+                draft, shown.source, fired.source, description, tips.source() if tips else None
             )
         with transaction.atomic():
             Recording.check_free(setup, name)
+            notes = [*shown.notes, *fired.notes, *(tips.notes if tips else ()), *notes]
             recording = Recording.objects.create(
                 setup=setup, name=name, owner=owner, layout=_facts(layout, total), notes=notes
             )

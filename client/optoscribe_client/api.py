@@ -20,13 +20,25 @@ class OptoscribeError(RuntimeError):
         self.options: list[dict[str, Any]] = list(options)
 
 
+class QuestionError(OptoscribeError):
+    """A file can be read in several ways. Send it again with the choices of one of its options."""
+
+
 def _refusal(answer: httpx.Response) -> OptoscribeError:
     status = answer.status_code
     if answer.headers.get("Content-Type") != "application/json":
         return OptoscribeError(f"{answer.url} answered {status} {answer.reason_phrase}.", status)
     body = answer.json()
     message = body.get("detail") or " ".join(f"{field}: {said}" for field, said in body.items())
-    return OptoscribeError(message, status, body.get("options", ()))
+    if "options" not in body:
+        return OptoscribeError(message, status)
+    question = (QuestionError if status == 400 else OptoscribeError)(
+        message, status, body["options"]
+    )
+    for option in question.options[:12]:
+        choices = ", ".join(f"{name}={value!r}" for name, value in option["choices"].items())
+        question.add_note(f"  {choices}: {option['label']}")
+    return question
 
 
 def npy(array: ArrayLike) -> bytes:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from optoscribe_client.experiment import Experiment
 _AT_ONCE = 100
 
 
-def _as_file(given: ArrayLike | Path) -> tuple[str, bytes]:
+def _as_file(given: Any) -> tuple[str, bytes]:
     if isinstance(given, str | Path):
         return Path(given).name, Path(given).read_bytes()
     return "Array.npy", npy(given)
@@ -54,14 +55,23 @@ class Client:
         return self.api.array("POST", "decode/array/", data=data, files={"file": npy(maps)})
 
     def upload(
-        self, target: ArrayLike | Path, positions: str | Path | None = None, **choices: Any
+        self,
+        target: ArrayLike | Path | Sequence[Path],
+        positions: str | Path | None = None,
+        **choices: Any,
     ) -> int:
-        """Store an array, or the file at a path, as a target. Return its id."""
-        files = {"positions": ("positions", Path(positions).read_bytes())} if positions else {}
-        files["file"] = _as_file(target)
-        return int(
-            self.api.post("targets/", data={"setup": self.setup, **choices}, files=files)["id"]
-        )
+        """Store an array, or the files at one or more paths, as a target. Return its id.
+
+        What was done to its values is written to standard error.
+        """
+        paths = target if isinstance(target, list | tuple) else ()
+        several: list[Any] = [path for path in paths if isinstance(path, str | Path)]
+        files = [("file", _as_file(each)) for each in several or [target]]
+        files += [("positions", _as_file(positions))] if positions else []
+        stored = self.api.post("targets/", data={"setup": self.setup, **choices}, files=files)
+        for note in stored["notes"]:
+            print(f"{stored['name']}: {note}", file=sys.stderr)
+        return int(stored["id"])
 
     def submit(
         self, target_ids: Sequence[int], decoder: str = "optimised", **fields: Any
@@ -76,6 +86,7 @@ class Client:
         decoder: str = "optimised",
         *,
         target_kind: str = "",
+        units: str = "",
         progress: bool = True,
         **fields: Any,
     ) -> Experiment:
@@ -87,6 +98,7 @@ class Client:
                 each,
                 name=f"{name} {index}" if len(stack) > 1 else name,
                 target_kind=target_kind,
+                units=units,
                 private=bool(fields.get("private")),
             )
             for index, each in enumerate(stack)

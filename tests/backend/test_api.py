@@ -13,8 +13,8 @@ from benchmarks.site import npy, wait_for
 from decoder.scale import log_mse
 from simulation.maps import Grid
 from simulation.samples import letter_f
-from tests.backend.test_readers import image, table
 from tests.conftest import require
+from tests.readers.test_tables import image, table
 
 LETTER = letter_f(Grid(24, 30))
 #: On `tiny` the F's strokes are finer than the column scale at which `optimised` matches a drawing.

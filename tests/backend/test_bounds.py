@@ -17,10 +17,10 @@ from scipy.io import savemat
 
 from backend import places
 from backend.experiments.api.decoding import StackField
-from backend.targets.choices import Choices
-from backend.targets.readers import NamedFile
-from backend.targets.reading import Upload, read_upload
 from benchmarks.site import npy, wait_for
+from readers.choices import Choices
+from readers.contents import NamedFile
+from readers.reading import Upload, read_upload
 from simulation.spec import PRESETS
 from tests.backend.test_gallery import QUICK, changed
 from tests.support import files
@@ -67,7 +67,7 @@ def test_places_are_few_one_to_a_member_and_hold_no_connection(monkeypatch):
 def test_a_large_picture_is_read_without_copies_of_it(kind, tmp_path):
     side = 4000
     Image.linear_gradient("L").resize((side, side)).save(path := tmp_path / "a.png")
-    upload, found = Upload(NamedFile(path, "a.png"), PRESETS["tiny"], Choices(), kind=kind), []
+    upload, found = Upload([NamedFile(path, "a.png")], PRESETS["tiny"], Choices(), kind=kind), []
     assert peak_bytes(lambda: found.append(read_upload(upload).values)) < side**2 + 60e6
     rows = found[0].mean(1) / found[0].max()
     np.testing.assert_allclose(rows, np.linspace(0, 1, len(rows)), atol=0.04)
@@ -123,10 +123,10 @@ def test_reading_a_file_runs_nothing_from_the_working_folder(tmp_path):
         (tmp_path / f"{name}.py").write_text("open('ran', 'w')")
     savemat(tmp_path / "a.mat", {"map": np.full((24, 24), 9.0)})
     code = (
-        "from pathlib import Path; from backend.targets import reading as r;"
+        "from pathlib import Path; from readers import reading as r;"
         "from simulation.spec import PRESETS;"
         "file = r.NamedFile(Path('a.mat'), 'a.mat');"
-        "print(r.read_upload(r.Upload(file, PRESETS['tiny'], r.Choices())).values.max())"
+        "print(r.read_upload(r.Upload([file], PRESETS['tiny'], r.Choices())).values.max())"
     )
     (program := tmp_path / "bin" / "program.py").parent.mkdir()
     program.write_text(f"if __name__ == '__main__': {code}")

@@ -7,7 +7,7 @@ from django.core.management import call_command
 from benchmarks.site import optoscribe
 from simulation.vision.eye import Eye
 from simulation.vision.films import Film, Grating
-from tests.backend.test_readers import MAP, table
+from tests.readers.test_tables import MAP, table
 
 pytestmark = pytest.mark.slow
 

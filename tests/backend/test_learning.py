@@ -10,8 +10,8 @@ from safetensors.numpy import load, save
 from benchmarks.site import npy, optoscribe, start, wait_for
 from learning import files
 from tests.backend.test_api import LETTER
-from tests.backend.test_readers import image
 from tests.decoder.conftest import toy_arrays
+from tests.readers.test_tables import image
 
 
 def created(answer):
@@ -96,7 +96,11 @@ def test_a_bad_training_is_refused(site, imported, name, kind, datasets, setting
 
 def test_a_network_too_large_for_memory_is_refused_at_once(site):
     arrays = dict.fromkeys(("stimuli", "activity"), npy(np.ones((3, 1, 512, 512), "f2")))
-    created(site.api.post("datasets/import/", data={"setup": "tiny", "name": "vast"}, files=arrays))
+    created(
+        site.api.post(
+            "datasets/import/", data={"setup": "tiny", "name": "vast", "units": "hz"}, files=arrays
+        )
+    )
     assert "GB of memory" in train(site, "x", "mlp", ["vast"]).json()["detail"]
 
 

@@ -1,12 +1,13 @@
 import re
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.site import npy, wait_for
 from tests.backend.test_api import LETTER
-from tests.backend.test_uploads import MAP, POSITIONS, SPIKES
 from tests.browser.test_workbench import attach, plotted
+from tests.readers.test_uploads import MAP, POSITIONS, SPIKES
 from tests.support import files
 
 
@@ -98,3 +99,35 @@ def test_a_seen_picture_becomes_a_target(page):
     page.get_by_role("button", name="Upload", exact=True).click()
     expect(page.locator("#notes")).to_contain_text("seeing the picture 8 times")
     expect(page.locator("#forecast")).to_contain_text("Predicted")
+
+
+def test_a_tables_cells_and_roles_are_chosen_on_it_and_its_file_is_sent_once(page, site):
+    sent, held_before = [], set(site.home.glob("incoming/held-*"))
+    page.on("request", lambda request: request.url.endswith("/uploads/") and sent.append(request))
+    page.goto("/")
+    page.get_by_role("button", name="Upload…").click()
+    rows = ["Two runs", *(",".join(map(str, row)) for row in MAP[:6, :6].round(1) + 2)]
+    attach(page, "runs.csv", "\n".join(rows * 2).encode())
+    expect(page.get_by_role("button", name="Only A9:F14")).to_be_visible()
+    page.locator("[data-name=B2]").click()
+    read_map(page, page.locator("[data-name=F6]").click)
+    expect(page.get_by_label("Cells", exact=True)).to_have_value("B2:F6")
+    expect(page.locator("#sheet td.data")).to_have_count(25)
+    assert len(sent) == 1
+
+    attach(page, "cells.csv", b"x_um,y_um,before,after\n-99,0,5,20\n99,50,5,20")
+    expect(page.locator("#upload .error")).to_contain_text("do not give the rate")
+    shown = read_map(page, lambda: page.get_by_label("Role of column D").select_option("rate"))
+    assert np.nanmax(shown) == pytest.approx(20 * 1.35)
+    page.get_by_role("button", name="Cancel").click()
+    wait_for(lambda: set(site.home.glob("incoming/held-*")) <= held_before)
+
+
+def test_a_typed_frame_replaces_an_offered_window(page):
+    page.goto("/")
+    page.get_by_role("button", name="Upload…").click()
+    attach(page, "film.npy", npy([MAP * n for n in range(1, 4)]))
+    read_map(page, page.get_by_role("button", name="The mean of all").click)
+    page.get_by_label("Frame", exact=True).fill("1")
+    shown = read_map(page, lambda: page.get_by_label("Frame", exact=True).press("Enter"))
+    np.testing.assert_allclose(shown, 2 * MAP, atol=0.01)

@@ -22,9 +22,9 @@ from backend.schema import ROWS, Shape, sends_file
 from backend.setups import runtime
 from backend.setups.models import DEFAULT_SETUP, Setup
 from backend.setups.preparation import ready_decoder
-from backend.targets.formats.numpy_files import read_array
 from decoder.limits import Limits
 from decoder.target_kinds import TARGET_KINDS
+from readers.formats.numpy_files import read_array
 from simulation.errors import InputError
 
 

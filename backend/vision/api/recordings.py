@@ -11,7 +11,7 @@ from backend.accounts.authentication import member
 from backend.jobs.resuming import require_done
 from backend.jobs.serializers import ResumableSerializer
 from backend.keeping import KEPT
-from backend.requests import MAX_SEED, uploaded_path, validated
+from backend.requests import MAX_SEED, named_file, validated
 from backend.schema import answers, sends_file
 from backend.vision.api.base import WORK_FIELDS, NamedSerializer, WorkViewSet
 from backend.vision.models import Recording
@@ -37,9 +37,14 @@ class SessionSerializer(NamedSerializer):
 
 
 class RecordingImportSerializer(NamedSerializer):
-    frames = serializers.FileField(help_text=".npy: (frame, row, column), or (frame, bar).")
-    counts = serializers.FileField(help_text=".npy: (frame, cell), with NaN or -1 in gaps.")
-    electrodes = serializers.FileField(required=False, help_text=".npy: a number for each cell.")
+    frames = serializers.FileField(help_text="(frame, row, column), or (frame, bar).")
+    counts = serializers.FileField(
+        help_text="(frame, cell) with NaN or -1 in gaps, or spike times."
+    )
+    electrodes = serializers.FileField(required=False, help_text="A number for each cell.")
+    frames_variable = serializers.CharField(required=False, help_text="If the file has several.")
+    counts_variable = serializers.CharField(required=False)
+    electrodes_variable = serializers.CharField(required=False)
     frame_ms = serializers.FloatField(default=Description.frame_ms)
     trial_frames = serializers.IntegerField(default=Description.trial_frames)
     pixel_deg = serializers.FloatField(default=Description.pixel_deg, help_text="0, if unknown.")
@@ -66,7 +71,7 @@ class RecordingViewSet(WorkViewSet[Recording]):
         """Store a lab's own."""
         values = validated(RecordingImportSerializer, request.data)
         for name in {"frames", "counts", "electrodes"} & set(values):
-            values[name] = uploaded_path(values[name])
+            values[name] = named_file(values[name])
         recording = import_recording(owner=member(request), **values)
         return Response(self.get_serializer(recording).data, status=201)
 

@@ -11,9 +11,9 @@ from backend.commands import StoreCommand, output_file
 from backend.jobs.resuming import stopped
 from backend.keeping import KEPT
 from backend.setups.models import DEFAULT_SETUP, Setup
-from backend.targets.formats.numpy_files import read_array
 from backend.vision.models import Pathway, Work
 from backend.vision.pathways import find_pathway
+from readers.formats.numpy_files import read_array
 
 
 def given(options: dict[str, Any], *names: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from backend.commands import StoreCommand
 from backend.datasets.making import DEFAULT_PATTERNS, create_dataset
 from backend.jobs.resuming import run_here, stopped
 from backend.setups.models import DEFAULT_SETUP, Dataset, Setup
-from backend.targets.readers import NamedFile
+from readers.contents import NamedFile
 from simulation.errors import InputError
 from simulation.pictures import GENERATORS
 

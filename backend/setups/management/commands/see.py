@@ -10,7 +10,7 @@ from backend.commands import Progress, StoreCommand, output_file
 from backend.setups import runtime
 from backend.setups.models import DEFAULT_SETUP, Setup
 from backend.setups.preparation import prepare
-from backend.targets.formats.numpy_files import read_stack
+from readers.formats.numpy_files import read_stack
 from simulation.memory import require_memory
 from simulation.vision.eye import Eye
 from simulation.vision.films import Film, Grating, check_pictures

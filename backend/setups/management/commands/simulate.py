@@ -8,7 +8,7 @@ from backend.commands import Progress, StoreCommand, output_file
 from backend.setups import runtime
 from backend.setups.models import DEFAULT_SETUP, Setup
 from backend.setups.preparation import prepare
-from backend.targets.formats.numpy_files import read_stack
+from readers.formats.numpy_files import read_stack
 from simulation.engines.registry import DEFAULT_ENGINE, find_engine
 from simulation.memory import require_memory
 

@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -6,14 +7,40 @@ from django.core.management import CommandError, CommandParser
 
 from backend.commands import StoreCommand, output_file
 from backend.setups.models import DEFAULT_SETUP, Setup
-from backend.targets.choices import Choices
-from backend.targets.readers import NamedFile
-from backend.targets.reading import Upload, own_values
-from backend.targets.serializers import ChoicesSerializer
+from backend.targets.choices import ChoicesSerializer
+from readers.choices import Choices, Option, QuestionError
+from readers.contents import NamedFile
+from readers.reading import Upload, own_values, read_upload
 from simulation.spec import PRESETS
 
-_OF_ARRAYS = ("variable", "labels", "axes", "origin")
-_OF_SPIKES = ("population", "time_unit", "position_unit", "start_ms", "duration_ms")
+#: These say how values become a target, so they have no bearing on a file's own.
+_OF_A_TARGET = ("units", "peak_rate_hz", "negatives", "missing", "pixel_um", "x_um", "y_um")
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _way(option: Option) -> str:
+    flags = (
+        f"{_flag(name)} {shlex.quote(str(value))}" for name, value in option["choices"].items()
+    )
+    return f"  {' '.join(flags)}: {option['label']}"
+
+
+def _files(paths: list[Path]) -> list[NamedFile]:
+    """A folder stands for its files."""
+    found = [f for p in paths for f in (sorted(p.glob("[!.]*.*")) if p.is_dir() else [p])]
+    if not found:
+        raise CommandError(f"{paths[0]} holds no files.")
+    return [*map(NamedFile.at, found)]
+
+
+def _as_target(upload: Upload) -> tuple[np.ndarray, list[str]]:
+    if (outcome := read_upload(upload)).values is None:
+        raise QuestionError(outcome.problem, outcome.options)
+    inside = True if outcome.region is None else outcome.region
+    return np.where(inside, outcome.values, np.float32(np.nan))[None], outcome.reading.notes
 
 
 class Command(StoreCommand):
@@ -22,25 +49,37 @@ class Command(StoreCommand):
     )
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", type=Path)
+        parser.add_argument(
+            "file", type=Path, nargs="+", help="one, or NEST's, or Kilosort's folder"
+        )
         parser.add_argument("--out", type=Path, required=True, help="the .npz to write")
-        parser.add_argument("--positions", type=Path, help="for spikes: a table of id, x and y")
-        parser.add_argument("--setup", default=DEFAULT_SETUP, help="whose bins spikes fall in")
-        fields = ChoicesSerializer().fields
-        for name in (*_OF_ARRAYS, *_OF_SPIKES):
-            choices, about = getattr(fields[name], "choices", None), str(fields[name].help_text)
-            parser.add_argument(f"--{name.replace('_', '-')}", choices=choices, help=about)
+        parser.add_argument(
+            "--positions", type=NamedFile.at, help="of cells: a table, or SONATA's nodes"
+        )
+        parser.add_argument("--setup", default=DEFAULT_SETUP, help="whose bins cells fall in")
+        parser.add_argument(
+            "--target",
+            action="store_true",
+            help="write the map that an upload would store, as a choice of units or place does",
+        )
+        for name, field in ChoicesSerializer().fields.items():
+            parser.add_argument(
+                _flag(name), choices=getattr(field, "choices", None), help=str(field.help_text)
+            )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        form = ChoicesSerializer(data={name: options[name] for name in (*_OF_ARRAYS, *_OF_SPIKES)})
+        form = ChoicesSerializer(data={name: options[name] for name in vars(Choices())})
         if not form.is_valid():
             raise CommandError(" ".join(f"{name}: {said[0]}" for name, said in form.errors.items()))
-        file, positions = (
-            path and NamedFile(path, path.name) for path in (options["file"], options["positions"])
+        spec = PRESETS.get(options["setup"]) or Setup.named(options["setup"]).spec
+        upload = Upload(
+            _files(options["file"]), spec, Choices(**form.validated_data), options["positions"]
         )
-        name = options["setup"]
-        spec = PRESETS.get(name) or Setup.named(name).spec
-        maps, notes = own_values(Upload(file, spec, Choices(**form.validated_data), positions))
+        is_target = options["target"] or any(options[name] for name in _OF_A_TARGET)
+        try:
+            maps, notes = _as_target(upload) if is_target else own_values(upload)
+        except QuestionError as error:
+            raise CommandError("\n".join([str(error), *map(_way, error.options[:12])])) from error
         for note in notes:
             self.stderr.write(note, style_func=str)
         with output_file(options["out"]) as out:

@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
@@ -8,8 +7,10 @@ from backend.setups.models import DEFAULT_SETUP, Setup
 from backend.vision.management.base import given
 from backend.vision.recordings import import_recording
 from encoder.imports import Description
+from readers.contents import NamedFile
 
-_GIVEN = ("frames", "counts", "electrodes", "frame_ms", "trial_frames", "pixel_deg", "primate")
+_FILES = ("frames", "counts", "electrodes")
+_GIVEN = (*_FILES, *(f"{part}_variable" for part in _FILES), *vars(Description()))
 
 
 class Command(StoreCommand):
@@ -17,9 +18,13 @@ class Command(StoreCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name")
-        parser.add_argument("frames", type=Path, help=".npy: (frame, row, column), or (frame, bar)")
-        parser.add_argument("counts", type=Path, help=".npy: (frame, cell), with NaN or -1 in gaps")
-        parser.add_argument("--electrodes", type=Path, help=".npy: a number for each cell")
+        parser.add_argument(
+            "frames", type=NamedFile.at, help="(frame, row, column), or (frame, bar)"
+        )
+        parser.add_argument("counts", type=NamedFile.at, help="(frame, cell), or spike times")
+        parser.add_argument("--electrodes", type=NamedFile.at, help="a number for each cell")
+        for part in _FILES:
+            parser.add_argument(f"--{part}-variable", help="if that file has several")
         parser.add_argument("--setup", default=DEFAULT_SETUP, help="where it is filed")
         parser.add_argument("--frame-ms", type=float, help=f"default: {Description.frame_ms:.4g}")
         parser.add_argument("--trial-frames", type=int, help=f"default: {Description.trial_frames}")

@@ -1,0 +1,152 @@
+"""A map in a sheet: a number for each bin, between its labels and its totals."""
+
+import numpy as np
+
+from readers import units
+from readers.choices import QuestionError, Reading, left_out, option
+from readers.contents import Array, Labels
+from readers.tables import labels, margins, view
+from readers.tables.extent import find_extent
+from readers.tables.numbers import ERROR, Kind
+from readers.tables.sheets import Block, Sheet, letters
+from simulation.errors import InputError
+
+
+class Grid:
+    """A sheet's data, with the row above it and the column beside it that label it."""
+
+    def __init__(self, sheet: Sheet, reading: Reading) -> None:
+        self.sheet, self.reading = sheet, reading
+        given = reading.settle("range")
+        block = Block.named(given, sheet) if given else find_extent(sheet, reading)
+        view.show(sheet, reading, block)
+        top = side = False
+        if reading.asked.labels or not given:
+            top, side = labels.settle_labels(sheet, block, reading)
+        self.data = Block(block.rows[top:], block.columns[side:])
+        if not all(self.data.shape):
+            raise InputError("The table holds labels but no values.")
+        self.heading, self.side = (
+            labels.heading_row(sheet, self.data),
+            labels.side_column(sheet, self.data),
+        )
+        if top or side:
+            which = " and ".join(["row"] * top + ["column"] * side)
+            reading.notes.append(f"The first {which} of numbers served as labels.")
+        if not given:
+            self._drop_margins()
+        reading.choices["range"] = self.data.name
+        view.show(sheet, reading, self.data)
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.data.of(self.sheet.numbers)
+
+    def names(self, axis: int) -> list[str]:
+        """Of its rows, or of its columns."""
+        if (line := (self.side, self.heading)[axis]) is None:
+            return [""] * self.data.shape[axis]
+        return list(
+            self.sheet.text(line, self.data.columns)
+            if axis
+            else self.sheet.text(self.data.rows, line)
+        )
+
+    def _without(self, axis: int, places: list[int]) -> Block:
+        return self.data._replace(**{Block._fields[axis]: np.delete(self.data[axis], places)})
+
+    def _drop(self, axis: int, found: dict[int, str]) -> None:
+        for place, what in found.items():
+            line = self.data[axis][place]
+            name = f"Column {letters(line)}" if axis else f"Line {line + 1}"
+            self.reading.notes.append(f"{name} was left out, as {what}.")
+        self.data = self._without(axis, list(found))
+
+    def _drop_margins(self) -> None:
+        for axis in (0, 1):
+            self._drop(axis, dict.fromkeys(margins.by_names(self.names(axis)), "a summary"))
+        (height, width), whole, statistics = self.data.shape, self.data.name, set[str]()
+        for axis in (0, 1, 0):
+            found = margins.by_values(self.values.T if axis else self.values)
+            self._drop(axis, {place: f"the {name} of the others" for place, name in found.items()})
+            statistics |= {*found.values()}
+        if "sum" not in statistics and height == width and len({*self.data.shape}) > 1:
+            raise QuestionError(
+                "An edge of the table is a mean or SD of the rest, but the table is square with "
+                "it. Give the `range` of the data.",
+                [
+                    option("Leave that edge out", range=self.data.name),
+                    option("It is data", range=whole),
+                ],
+            )
+
+    def check_cells(self) -> None:
+        sheet, (rows, columns) = self.sheet, self.data
+        if len(text := np.argwhere(self.data.of(sheet.kinds) == Kind.TEXT)):
+            raise sheet.refuse(rows[text[0, 0]], columns[text[0, 1]])
+        lengths = sheet.lengths[rows][sheet.kinds[rows].any(1)]
+        if len(lengths) and lengths.min() <= columns[-1]:
+            usual = int(np.sort(lengths)[len(lengths) // 2])
+            filled = rows[sheet.kinds[rows].any(1)]
+            odd, even = filled[(lengths != usual).argmax()], filled[(lengths == usual).argmax()]
+            raise InputError(
+                f"Line {odd + 1} has {sheet.lengths[odd]} values, but line {even + 1} has {usual}."
+            )
+
+    def _corner(self) -> str:
+        if self.side is None or self.heading is None:
+            return ""
+        return str(self.sheet.text(self.heading, self.side))
+
+    def _labels(self, axis: int) -> Labels | None:
+        if (line := (self.side, self.heading)[axis]) is None:
+            return None
+        numbers = self.sheet.numbers[(line, self.data.columns) if axis else (self.data.rows, line)]
+        return labels.places_of(self.names(axis), numbers, self._corner())
+
+    def _axes(self) -> str:
+        """Its rows run along y, unless the labels say otherwise."""
+        side, top, corner = (
+            [word for word in units.words(text) if word in ("x", "y")]
+            for text in (self.names(0)[0], self.names(1)[0], self._corner())
+        )
+        if side or top:
+            return "xy" if side == ["x"] or top == ["y"] else "yx"
+        if corner[:1] == ["x"] and self.reading.settle("axes") is None:
+            raise QuestionError(
+                f"The corner says {self._corner()[:40]!r}, so x may run down the rows or along "
+                "them. Set `axes` to yx or xy.",
+                [option("Each column is one x", axes="yx"), option("Each row is one x", axes="xy")],
+            )
+        return "yx"
+
+    def account(self) -> tuple[str, ...]:
+        """Notes on all that lies outside its data and labels."""
+        sheet, heading = self.sheet, [] if self.heading is None else [self.heading]
+        unused = sheet.kinds[self.data.rows].any(0)
+        unused[[*self.data.columns, *([] if self.side is None else [self.side])]] = False
+        said = " ".join(self.reading.notes)
+        beside = [
+            n for c in np.flatnonzero(unused).tolist() if f"Column {(n := letters(c))} " not in said
+        ]
+        dropped = [row for row in range(self.data.rows[-1] + 5) if f"Line {row + 1} was" in said]
+        return (
+            *view.other_lines(sheet, [self.data.rows, heading, dropped]),
+            *left_out("Columns", beside),
+        )
+
+    def array(self) -> Array:
+        self.check_cells()
+        values, sheet = self.values, self.sheet
+        absent = np.unique(self.data.of(sheet.codes)[np.isnan(values)])
+        has_errors = len(absent) > 0 and all(map(ERROR.fullmatch, sheet.words[absent]))
+        return Array(
+            "",
+            values.shape,
+            values.dtype,
+            lambda: values,
+            axes=self._axes(),
+            labels={axis: own for axis in (0, 1) if (own := self._labels(axis))},
+            has_gaps=has_errors or self.reading.choices.get("gaps") == "keep" or not len(absent),
+            notes=self.account(),
+        )

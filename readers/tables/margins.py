@@ -1,0 +1,72 @@
+"""Rows and columns at a table's edge that only sum up the others."""
+
+import re
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+SUMMARY = re.compile(
+    r"(grand |row |column )?(totals?|sums?|means?|average|avg|median|min|max|sd|std|sem|all)\b"
+    r"( ?[(\[].*[)\]])?:?",
+    re.IGNORECASE,
+)
+#: An edge of a map may well be its greatest or least, so those are told only by name.
+_STATISTICS: dict[str, Callable[..., Any]] = {
+    "sum": np.nansum,
+    "mean": np.nanmean,
+    "SD": partial(np.nanstd, ddof=1),
+    "population SD": np.nanstd,
+}
+_MOST_LINES, _FEWEST_OTHERS, _LAST_PLACES, _SAMPLED = 3, 4, 3, 60
+
+
+def _last_digit(values: np.ndarray) -> float:
+    """The step to which they were rounded."""
+    known = values[np.isfinite(values)]
+    steps = (10.0**-digits for digits in range(7))
+    return next((s for s in steps if np.allclose(known / s, (known / s).round(), 0, 1e-4)), 1e-7)
+
+
+def _statistic(lines: np.ndarray, edge: np.ndarray) -> str | None:
+    """Which of the lines' statistics the edge is, if that can be no accident."""
+    if not (telling := np.isfinite(edge) & (edge != 0)).any():
+        return None
+    step, scale = _last_digit(lines), np.abs(edge[telling]).max()
+    for name, statistic in _STATISTICS.items():
+        rounding = step * (np.sqrt(len(lines)) if name == "sum" else 0.5) + _last_digit(edge) / 2
+        slack = min(rounding, 0.02 * scale) + 1e-5 * scale
+        wrong = np.isfinite(edge) & ~(np.abs(statistic(lines, axis=0) - edge) <= slack)
+        right = telling & ~wrong
+        # Where two margins cross, the value follows only one of them.
+        if wrong[1:-_LAST_PLACES].any() or right.sum() < max(3, 2 * wrong.sum() + 1):
+            continue
+        is_copy = (np.abs(lines - edge) <= slack)[:, right].all(1).any()
+        if not is_copy and (name == "sum" or np.ptp(edge[right]) > 4 * slack):
+            return name
+    return None
+
+
+def by_values(values: np.ndarray) -> dict[int, str]:
+    """The rows at either end that are statistics of the rest, and which."""
+    if values.shape[1] > _SAMPLED:
+        kept = np.linspace(0, values.shape[1] - _LAST_PLACES - 1, _SAMPLED).astype(int)
+        values = values[:, np.r_[kept, -_LAST_PLACES:0]]
+    rows = np.arange(len(values))
+    with warnings.catch_warnings(action="ignore"):  # a line may be all NaN
+        for count in range(min(_MOST_LINES, len(rows) - _FEWEST_OTHERS), 0, -1):
+            for order in (rows, rows[::-1]):
+                edges, others = order[-count:].tolist(), values[order[:-count]]
+                found = {row: name for row in edges if (name := _statistic(others, values[row]))}
+                if len(found) == count:
+                    return found
+    return {}
+
+
+def by_names(names: Sequence[str]) -> list[int]:
+    """The lines at either end that are called totals or the like."""
+    is_summary = np.array([bool(SUMMARY.fullmatch(name)) for name in names], bool)
+    at_ends = np.minimum.accumulate(is_summary) | np.minimum.accumulate(is_summary[::-1])[::-1]
+    return [] if at_ends.all() else [int(place) for place in np.flatnonzero(at_ends)]
