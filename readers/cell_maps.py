@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 from scipy.spatial import KDTree
 
-from readers.choices import QuestionError, Reading, listed, option
+from readers.choices import DEFAULT_PEAK_HZ, QuestionError, Reading, listed, option
 from readers.contents import CellRates, Cells, Positions, Spikes
 from readers.counting import cell_rates_hz
 from readers.geometry import settle_length_unit
@@ -209,6 +209,19 @@ def cell_map(
     if (rates_hz < 0).any() or np.isinf(rates_hz).any():
         raise InputError(
             "Some of the cells' values are negative or infinite, so they are not rates."
+        )
+    is_said = reading.asked.units or reading.asked.peak_rate_hz
+    if isinstance(cells, CellRates) and not is_said and 0 < np.nan_to_num(rates_hz).max() <= 1:
+        raise QuestionError(
+            "No cell's value exceeds 1, so they may not be in Hz. Give a peak rate to rescale "
+            "them, or set `units` to hz-per-cell.",
+            [
+                option(
+                    f"Let the highest stand for {DEFAULT_PEAK_HZ:g} Hz",
+                    peak_rate_hz=DEFAULT_PEAK_HZ,
+                ),
+                option("They are in Hz", units="hz-per-cell"),
+            ],
         )
     population = _settle_population(cells, positions := positions or cells.positions, reading)
     if positions is None:

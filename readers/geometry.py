@@ -96,7 +96,7 @@ def upright(
     steps, middles, rises = {}, {}, {}
     for name, own in labels.items():
         slots, step = _slots(own, reading)
-        falls = bool((np.diff(slots) < 0).all())
+        falls = bool((np.diff(slots) < 0).all()) and (own.are_lengths or name == "y")
         stack = _spread(stack, 1 + (name == "x"), slots.max() - slots if falls else slots, reading)
         if own.are_lengths:
             steps[name], rises[name] = step, not falls

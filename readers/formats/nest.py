@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from readers.choices import Reading
-from readers.contents import NamedFile, Spikes
+from readers.contents import Array, NamedFile, Spikes
 from readers.tables.layouts import read_sheet
 from readers.tables.numbers import Kind
 from readers.tables.sheets import read_text
@@ -15,12 +15,14 @@ from simulation.errors import InputError
 ENDINGS = (".dat", ".gdf")
 
 
-def _part(file: NamedFile, reading: Reading) -> Spikes | None:
+def _part(file: NamedFile, reading: Reading) -> Spikes | Array | None:
     """None for a thread whose cells were silent."""
     sheet = read_text(file.path, reading)
     if not (sheet.kinds == Kind.NUMBER).any():
         return None
-    spikes = read_sheet(sheet, reading, "list")
+    spikes = read_sheet(sheet, reading, "list" if sheet.lengths[-1] < 4 else None)
+    if isinstance(spikes, Array):  # other programs use this ending too
+        return spikes
     if not isinstance(spikes, Spikes):
         raise InputError("This is not a list of spikes, with a sender and a time on each line.")
     return replace(spikes, time_unit=spikes.time_unit or "ms", is_dealt=True)
@@ -45,7 +47,7 @@ def _joined(parts: Sequence[Spikes]) -> Spikes:
     )
 
 
-def read_nest(files: Sequence[NamedFile], reading: Reading) -> Spikes:
+def read_nest(files: Sequence[NamedFile], reading: Reading) -> Spikes | Array:
     if other := next((file for file in files if file.ending not in ENDINGS), None):
         raise InputError(
             f"{other.name} cannot be read with other files. Only NEST's .dat or .gdf files go "
@@ -54,7 +56,11 @@ def read_nest(files: Sequence[NamedFile], reading: Reading) -> Spikes:
     parts: list[Spikes] = []
     for file in files:
         try:
-            parts += filter(None, [_part(file, reading)])
+            if isinstance(part := _part(file, reading), Array):
+                if len(files) == 1:
+                    return part
+                raise InputError("This is a map, so give it alone.")
+            parts += filter(None, [part])
         except InputError as error:
             error.args = (f"{file.name}: {error}" if len(files) > 1 else str(error),)
             raise

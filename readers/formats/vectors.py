@@ -95,11 +95,7 @@ def _as_list(vectors: Sequence[Array], reading: Reading) -> Variable | None:
         return None
     columns = [*map(_column, vectors)]
     own = roles.given_roles(reading.settle("roles"), len(columns))
-    roles.take_headings(columns, own)
-    if not roles.is_list(own):
-        roles.complete(columns, own)
-    if {"cell", "time"} <= set(own):
-        roles.check_spare_columns(columns, own)
+    roles.settle_roles(columns, own)
     return replace(
         lists.variable_of(columns, own), name=name, sources=tuple(v.name for v in vectors)
     )

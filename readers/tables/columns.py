@@ -21,11 +21,27 @@ _WORDS = {
     "cellid unitid neuronid",
 }
 #: These give a role only if no column has a better claim to it.
-_HINTS = {"cell": "id ids channel electrode", "x": "col column", "y": "row"}
+_HINTS = {
+    "cell": "id ids channel electrode",
+    "population": "group quality label kslabel region",
+    "x": "col column",
+    "y": "row",
+}
 #: Of several columns in one role, these mark the one that is meant.
 _EXPLICIT = {"time": {"spike", "spikes"}, "cell": {"id", "ids"}, "population": {"population"}}
 #: These mark a time that is not the spike's.
-_OTHER_TIMES = {"stim", "stimulus", "onset", "start", "stop", "end", "duration", "isi", "width"}
+_OTHER_TIMES = {
+    "stim",
+    "stimulus",
+    "onset",
+    "start",
+    "stop",
+    "end",
+    "duration",
+    "isi",
+    "width",
+    "offset",
+}
 _MOST_WORDS = 6
 
 

@@ -13,6 +13,8 @@ from simulation.errors import InputError
 
 GAPS = ("keep", "close")
 _LEAST_SIDE = 4
+#: A line of these below the headings gives their units.
+_NO_UNITS = {"-", ""}
 
 
 def _span(is_used: ArrayLike) -> np.ndarray:
@@ -32,6 +34,9 @@ def _data_rows(sheet: Sheet) -> np.ndarray:
     is_sparse = 2 * values[:, core].sum(1) <= core.sum()
     is_remark = text.any(1) & is_sparse & (text[:, core].any(1) | ~strays)
     found = values.any(1) & ~is_remark
+    first = int(found.argmax())
+    if first and text[first - 1].any() and {*sheet.text(first, core)} <= _NO_UNITS:
+        found[first] = False
     for order in (np.flatnonzero(found), np.flatnonzero(found)[::-1]):
         for row in order[:-1]:
             if not SUMMARY.fullmatch(next(filter(None, sheet.text(row)))):
@@ -130,12 +135,20 @@ def _settle_gaps(sheet: Sheet, block: Block, axis: int, reading: Reading) -> Blo
     )
 
 
-def _with_empty_edges(sheet: Sheet, block: Block, reading: Reading) -> Block:
+def _with_empty_edges(sheet: Sheet, block: Block, axis: int, reading: Reading) -> Block:
     """Lines of bare separators next to it are margins, unless they would make it square."""
-    is_bare = ~sheet.kinds.any(1) & (sheet.lengths > block.columns[-1])
-    is_bare[block.rows[0] : block.rows[-1] + 1] = True
-    around = next(run for run in _runs(np.flatnonzero(is_bare)) if block.rows[0] in run)
-    if len(around) != len(block.columns) or len(around) == block.rows[-1] - block.rows[0] + 1:
+    lines = block[axis]
+    if axis:
+        is_bare = ~sheet.kinds[block.rows].any(0)
+        is_bare &= np.arange(len(is_bare)) < sheet.lengths[block.rows].min()
+    else:
+        is_bare = ~sheet.kinds.any(1) & (sheet.lengths > block.columns[-1])
+    is_bare[lines[0] : lines[-1] + 1] = True
+    around = next(run for run in _runs(np.flatnonzero(is_bare)) if lines[0] in run)
+    is_wider = len(around) > lines[-1] - lines[0] + 1
+    if not is_wider or len(around) != block.shape[1 - axis] or len({*block.shape}) == 1:
+        return block
+    if _has_label(sheet, block, axis)[lines].all():
         return block
     if (way := reading.settle("gaps")) is None:
         raise QuestionError(
@@ -143,7 +156,7 @@ def _with_empty_edges(sheet: Sheet, block: Block, reading: Reading) -> Block:
             "nothing was measured there, or to close.",
             [option("They were not measured", gaps="keep"), option("Leave them out", gaps="close")],
         )
-    return block._replace(rows=around) if way == "keep" else block
+    return block._replace(**{Block._fields[axis]: around}) if way == "keep" else block
 
 
 def _check_for_strays(sheet: Sheet, block: Block) -> None:
@@ -172,4 +185,4 @@ def find_extent(sheet: Sheet, reading: Reading) -> Block:
     for axis in (0, 1):
         block = _settle_gaps(sheet, _with_labelled_ends(sheet, block, axis), axis, reading)
     _check_for_strays(sheet, block)
-    return _with_empty_edges(sheet, block, reading)
+    return _with_empty_edges(sheet, _with_empty_edges(sheet, block, 0, reading), 1, reading)

@@ -1,5 +1,7 @@
 """A map in a sheet: a number for each bin, between its labels and its totals."""
 
+from typing import Any
+
 import numpy as np
 
 from readers import units
@@ -17,40 +19,48 @@ class Grid:
 
     def __init__(self, sheet: Sheet, reading: Reading) -> None:
         self.sheet, self.reading = sheet, reading
-        given = reading.settle("range")
-        block = Block.named(given, sheet) if given else find_extent(sheet, reading)
-        view.show(sheet, reading, block)
-        top = side = False
-        if reading.asked.labels or not given:
-            top, side = labels.settle_labels(sheet, block, reading)
+        if given := reading.settle("range"):
+            self.data = Block.named(given, sheet)
+            self.side, self.heading = (labels.labels_outside(sheet, self.data, n) for n in (0, 1))
+        else:
+            self._find_data()
+        reading.choices["range"] = self.data.name
+        view.show(sheet, reading, self.data)
+
+    def _find_data(self) -> None:
+        sheet, reading = self.sheet, self.reading
+        view.show(sheet, reading, block := find_extent(sheet, reading))
+        top, side = labels.settle_labels(sheet, block, reading)
         self.data = Block(block.rows[top:], block.columns[side:])
         if not all(self.data.shape):
             raise InputError("The table holds labels but no values.")
-        self.heading, self.side = (
-            labels.heading_row(sheet, self.data),
-            labels.side_column(sheet, self.data),
-        )
+        self.side = labels.side_column(sheet, self.data)
+        self.heading = labels.heading_row(sheet, self.data)
         if top or side:
             which = " and ".join(["row"] * top + ["column"] * side)
             reading.notes.append(f"The first {which} of numbers served as labels.")
-        if not given:
-            self._drop_margins()
-        reading.choices["range"] = self.data.name
+        self._drop_margins()
         view.show(sheet, reading, self.data)
+        if reading.asked.labels != "none" and reading.asked.layout in (None, "map"):
+            self._check_edges()
+
+    def _label_cells(self, axis: int) -> tuple[Any, Any] | None:
+        """Of its rows, or of its columns."""
+        if axis == 0:
+            return None if self.side is None else (self.data.rows, self.side)
+        if self.heading is None:
+            return None
+        lengths = self.sheet.lengths[[self.heading, self.data.rows[0]]]
+        is_short = self.side == 0 and lengths[0] == self.data.shape[1] == lengths[1] - 1  # as in R
+        return self.heading, self.data.columns - is_short
 
     @property
     def values(self) -> np.ndarray:
         return self.data.of(self.sheet.numbers)
 
     def names(self, axis: int) -> list[str]:
-        """Of its rows, or of its columns."""
-        if (line := (self.side, self.heading)[axis]) is None:
-            return [""] * self.data.shape[axis]
-        return list(
-            self.sheet.text(line, self.data.columns)
-            if axis
-            else self.sheet.text(self.data.rows, line)
-        )
+        cells = self._label_cells(axis)
+        return list(self.sheet.text(*cells)) if cells else [""] * self.data.shape[axis]
 
     def _without(self, axis: int, places: list[int]) -> Block:
         return self.data._replace(**{Block._fields[axis]: np.delete(self.data[axis], places)})
@@ -72,13 +82,26 @@ class Grid:
             statistics |= {*found.values()}
         if "sum" not in statistics and height == width and len({*self.data.shape}) > 1:
             raise QuestionError(
-                "An edge of the table is a mean or SD of the rest, but the table is square with "
+                "An edge of the table is an average or SD of the rest, but the table is square with "
                 "it. Give the `range` of the data.",
                 [
                     option("Leave that edge out", range=self.data.name),
                     option("It is data", range=whole),
                 ],
             )
+
+    def _check_edges(self) -> None:
+        for axis, values in enumerate((self.values, self.values.T)):
+            if (edge := margins.odd_edge(values, self.names(axis))) is not None:
+                line = self.data[axis][edge]
+                raise QuestionError(
+                    f"{f'Column {letters(line)}' if axis else f'Line {line + 1}'} is unlike the "
+                    "others, so it may not be data. Give the `range` of the data.",
+                    [
+                        option("Leave it out", range=self._without(axis, [edge]).name),
+                        option("It is data", range=self.data.name),
+                    ],
+                )
 
     def check_cells(self) -> None:
         sheet, (rows, columns) = self.sheet, self.data
@@ -99,10 +122,9 @@ class Grid:
         return str(self.sheet.text(self.heading, self.side))
 
     def _labels(self, axis: int) -> Labels | None:
-        if (line := (self.side, self.heading)[axis]) is None:
+        if (cells := self._label_cells(axis)) is None:
             return None
-        numbers = self.sheet.numbers[(line, self.data.columns) if axis else (self.data.rows, line)]
-        return labels.places_of(self.names(axis), numbers, self._corner())
+        return labels.places_of(self.names(axis), self.sheet.numbers[cells], self._corner())
 
     def _axes(self) -> str:
         """Its rows run along y, unless the labels say otherwise."""

@@ -19,6 +19,7 @@ LABELS = {
     "both": (True, True),
 }
 _INDEX_WORDS = {"row", "rows", "index", "id", "unnamed", "y", "x", "frame", "time", "labels"}
+_MOST_LABEL_LINES = 3
 _NUMBERED = re.compile(r"(.*?)([-+\N{MINUS SIGN}]?\d+(?:[.,]\d+)?)(\D*)")
 
 
@@ -43,9 +44,9 @@ def _is_ordered(line: np.ndarray) -> bool:
     return len(steps) > 1 and bool((steps > 0).all() or (steps < 0).all())
 
 
-def _may_label(values: np.ndarray) -> bool:
-    """A gradient is even in every line, and labels only in the outer one."""
-    return _counts_up(values[0]) or (_is_even(values[0]) and not _is_even(values[1:2].ravel()))
+def may_label(values: np.ndarray) -> bool:
+    """A gradient is even in every line, and labels only in the outer ones."""
+    return _counts_up(values[0]) or (_is_even(values[0]) and not all(map(_is_even, values[1:4])))
 
 
 def _stem(text: str) -> str:
@@ -68,6 +69,23 @@ def side_column(sheet: Sheet, block: Block) -> int | None:
     return column if has_labels else None
 
 
+def labels_outside(sheet: Sheet, block: Block, axis: int) -> int | None:
+    """The line that labels a range's rows or columns. A line of more data does not."""
+    if (nearest := (side_column, heading_row)[axis](sheet, block)) is None:
+        return None
+    numbers, lines = (sheet.numbers.T, sheet.numbers)[axis][:, block[axis]], block[1 - axis]
+    found = []
+    for line in range(nearest, -1, -1)[:_MOST_LABEL_LINES]:
+        own = numbers[[line, *lines[:3]]]
+        is_text = np.isnan(own[0]).all()
+        if not is_text and not (_is_ordered(own[0]) and not all(map(_is_ordered, own[1:]))):
+            break
+        if not is_text and np.abs(_steps(own[0])).min() != 1:
+            return line
+        found.append(line)
+    return found[0] if found else None
+
+
 def _stated(sheet: Sheet, block: Block, values: np.ndarray) -> tuple[bool | None, bool | None]:
     """What the cells around the first row and column show them to be, if anything."""
     (top, left), heading, side = (
@@ -79,7 +97,7 @@ def _stated(sheet: Sheet, block: Block, values: np.ndarray) -> tuple[bool | None
         is_text = sheet.kinds[top, left] == Kind.TEXT
         are_axes = _is_ordered(values[0]) and _is_ordered(values[:, 0])
         is_framed = not np.isnan(values[0, 1]) and not np.isnan(values[1, 0])
-        if are_axes and (is_text or (is_framed and (_may_label(values) or _may_label(values.T)))):
+        if are_axes and (is_text or (is_framed and (may_label(values) or may_label(values.T)))):
             return True, True
     if side is not None:
         corner, below = sheet.text(block.rows[:2], side)[[0, -1]]
@@ -104,7 +122,7 @@ def settle_labels(sheet: Sheet, block: Block, reading: Reading) -> tuple[bool, b
     values = block.of(sheet.numbers)
     stated = _stated(sheet, block, values) if min(block.shape) > 1 else (False, False)
     suspect = [
-        said is None and _may_label(own)
+        said is None and may_label(own)
         for said, own in zip(stated, (values, values.T), strict=True)
     ]
     top, side = (bool(said or doubt) for said, doubt in zip(stated, suspect, strict=True))

@@ -29,7 +29,11 @@ def _is_list(found: listing.Listing) -> bool:
     if is_list(list(found.claimed)) or {"x", "y"} <= found.claimed:
         return not all(role_of(heading) == "cell" for heading in found.headings if heading)
     height, width = found.body.shape
-    return not names_many_cells and width < height and not could_be_a_map(height, width)
+    return (
+        not names_many_cells
+        and (width < height or "cell" in found.claimed)
+        and not could_be_a_map(height, width)
+    )
 
 
 def _lines(grid: Grid, axis: int) -> np.ndarray:

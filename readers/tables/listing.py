@@ -49,7 +49,9 @@ def _body(sheet: Sheet, within: Block) -> np.ndarray:
         return np.arange(0)
     usual = 2 * is_number.sum(0) > has_numbers.sum()
     is_plain = 2 * is_number[:, usual].sum(1) >= usual.sum()
-    whole = np.flatnonzero(has_numbers & is_plain & (kinds[:, usual] != Kind.TEXT).all(1))
+    is_sound = (kinds[:, usual] != Kind.TEXT).all(1)
+    is_flawed = is_number[:, usual.argmax()] & kinds[:, usual].all(1)  # and so to be refused
+    whole = np.flatnonzero(has_numbers & is_plain & (is_sound | is_flawed))
     if not len(whole):
         return np.arange(0)
     first, last = whole[0], whole[-1]
@@ -110,11 +112,7 @@ def read_list(sheet: Sheet, found: Listing, reading: Reading) -> Variable:
     columns = _columns(sheet, found)
     roles = role_rules.given_roles(reading.settle("roles"), len(columns))
     try:
-        role_rules.take_headings(columns, roles)
-        if not role_rules.is_list(roles):
-            role_rules.complete(columns, roles)
-        if {"cell", "time"} <= set(roles):
-            role_rules.check_spare_columns(columns, roles)
+        role_rules.settle_roles(columns, roles)
         roles = [role or "ignored" for role in roles]
     finally:
         reading.choices["roles"] = ",".join(roles)

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from readers.tables.labels import may_label
+
 SUMMARY = re.compile(
-    r"(grand |row |column )?(totals?|sums?|means?|average|avg|median|min|max|sd|std|sem|all)\b"
+    r"(grand |row |column |sub-?)?(totals?|sums?|means?|average|avg|median|min|max|sd|std|sem|all)\b"
     r"( ?[(\[].*[)\]])?:?",
     re.IGNORECASE,
 )
@@ -17,6 +19,7 @@ SUMMARY = re.compile(
 _STATISTICS: dict[str, Callable[..., Any]] = {
     "sum": np.nansum,
     "mean": np.nanmean,
+    "median": np.nanmedian,
     "SD": partial(np.nanstd, ddof=1),
     "population SD": np.nanstd,
 }
@@ -66,7 +69,28 @@ def by_values(values: np.ndarray) -> dict[int, str]:
 
 
 def by_names(names: Sequence[str]) -> list[int]:
-    """The lines at either end that are called totals or the like."""
-    is_summary = np.array([bool(SUMMARY.fullmatch(name)) for name in names], bool)
-    at_ends = np.minimum.accumulate(is_summary) | np.minimum.accumulate(is_summary[::-1])[::-1]
-    return [] if at_ends.all() else [int(place) for place in np.flatnonzero(at_ends)]
+    """The lines that are called totals or the like, unless most are."""
+    found = [place for place, name in enumerate(names) if SUMMARY.fullmatch(name)]
+    return found if 2 * len(found) < len(names) else []
+
+
+def _shape_of(name: str) -> str:
+    return "a" if len(name) == 1 and name.isalpha() else re.sub(r"[-+]?[\d.,]+", "0", name)
+
+
+def odd_edge(values: np.ndarray, names: Sequence[str]) -> int | None:
+    """A first or last row that is unlike the rest, and so may not be data."""
+    height, width = values.shape
+    for edge, inner, others in ((-1, -2, slice(-1)), (0, 1, slice(1, None))) * (
+        height > _FEWEST_OTHERS
+    ):
+        shapes = {_shape_of(name) for name in names[others]}
+        if len(shapes) == 1 and _shape_of(names[edge]) not in shapes:
+            return edge
+        if may_label(values[:: inner - edge]):
+            return edge
+        line, is_one_over = values[edge], height == width + 1 and np.ptp(values[inner]) > 0
+        extremes = (line[:1], values[others].max(0), values[others].min(0))
+        if is_one_over and line.any() and any((line == each).all() for each in extremes):
+            return edge
+    return None

@@ -1,6 +1,7 @@
 """What each of a table's words is: a number, a gap or text."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from enum import IntEnum
 
@@ -17,7 +18,7 @@ DECIMALS = ("point", "comma")
 #: What a spreadsheet shows where a formula has failed.
 ERROR = re.compile(r"#[A-ZÀ-Ü/0]+[!?]?|Err:\d+")
 _MISSING = {"na", "n/a", "n.a.", "nan", "null", "none", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
-_PLAIN = str.maketrans({"\N{MINUS SIGN}": "-", "\xa0": " ", "\u202f": " ", "\u2019": "'"})
+_PLAIN = str.maketrans({"\N{MINUS SIGN}": "-", "\u2019": "'"})
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _SPELLINGS = {
     way: re.compile(
@@ -57,7 +58,7 @@ def _decimal_mark(words: Sequence[str], reading: Reading) -> str:
 
 def _spelt(word: str, mark: str) -> float:
     """By the table's own mark, or else by the other."""
-    word = word.translate(_PLAIN)
+    word = unicodedata.normalize("NFKC", word).translate(_PLAIN)
     for way in (mark, *DECIMALS):
         if _SPELLINGS[way].fullmatch(word):
             try:

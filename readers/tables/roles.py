@@ -13,6 +13,7 @@ from simulation.errors import InputError
 Roles = list[str]
 _LISTS = ({"cell", "time"}, {"cell", "rate"}, {"x", "y", "rate"})
 _SIGNALS = {"v", "vm", "mv", "voltage", "potential", "current", "pa", "g", "ns", "conductance"}
+_NO_RATES = {"z", "depth", "count", "counts", "spikes", "n"}
 _AS = {
     "trial": "numbers the trials",
     "population": "names populations",
@@ -65,7 +66,7 @@ def take_headings(columns: Sequence[Column], roles: Roles) -> None:
             )
 
 
-def complete(columns: Sequence[Column], roles: Roles) -> None:
+def _complete(columns: Sequence[Column], roles: Roles) -> None:
     """Where one column of numbers is left, it is what a list lacks. Or else ask."""
     spare = [
         p for p, role in enumerate(roles) if not role and np.isfinite(columns[p].numbers).any()
@@ -73,7 +74,9 @@ def complete(columns: Sequence[Column], roles: Roles) -> None:
     if {"x", "y"} <= set(roles) and not is_list(roles):
         lacking, ways = "rate", [{place: "rate"} for place in spare]
         if len(spare) == 1 and not units.length_unit(columns[spare[0]].heading):
-            roles[spare[0]] = "rate" if units.words(columns[spare[0]].heading) != ["z"] else ""
+            roles[spare[0]] = (
+                "" if _NO_RATES & {*units.words(columns[spare[0]].heading)} else "rate"
+            )
     else:
         lacking = "cell and the time"
         wanted = [role for role in ("cell", "time") if role not in roles]
@@ -120,45 +123,63 @@ def _splits(column: Column, cell: np.ndarray) -> bool:
     return bool((of_cell[cell] != group).any())
 
 
-def check_spare_columns(columns: Sequence[Column], roles: Roles) -> None:
-    """Of a list of spikes."""
-    cell, time = columns[roles.index("cell")].groups[1], columns[roles.index("time")].numbers
-    if "rate" in roles:
+def _check_for_samples(columns: Sequence[Column], roles: Roles, spare: Sequence[int]) -> None:
+    """Rows on one even clock, with a value beside them, are more likely a signal than spikes."""
+    time = roles.index("time")
+    for place in spare:
+        column = columns[place]
+        is_index = column.is_whole and (np.diff(column.numbers) == 1).all()
+        if is_index or role_of(column.heading) or np.isnan(column.numbers).all():
+            continue
+        if not _is_on_one_clock(columns[roles.index("cell")].groups[1], columns[time].numbers):
+            return
+        if _SIGNALS & set(units.words(column.heading)):
+            raise InputError(
+                f"Column {column.name} samples a voltage or a current at even steps, so these "
+                "rows are not spikes. Give a spike recorder's file."
+            )
+        raise QuestionError(
+            f"Every cell has the same even times, so the rows may be samples of {column.name} "
+            "and not spikes. Say what it is, as `roles`.",
+            [
+                _offer("Each row is a spike", roles, {place: "ignored"}),
+                _offer("It is a rate", roles, {place: "rate", time: "ignored"}),
+            ],
+        )
+
+
+def _check_spare_columns(columns: Sequence[Column], roles: Roles) -> None:
+    if {"time", "rate"} <= set(roles):
         place = roles.index("rate")
         raise QuestionError(
             f"The table has both times and rates, in {columns[place].name}. Say which to leave "
             "out, as `roles`.",
             [
-                _offer("Each row is a spike", roles, {place: "ignored"}),
-                _offer("Average each cell's rates", roles, {roles.index("time"): "ignored"}),
+                _offer("Average the rates over time", roles, {roles.index("time"): "ignored"}),
+                *[_offer("Each row is a spike", roles, {place: "ignored"})] * ("cell" in roles),
             ],
         )
-    for place, column in enumerate(columns):
-        if roles[place] or not column.codes.any():
-            continue
-        is_index = column.is_whole and (np.diff(column.numbers) == 1).all()
-        is_named = role_of(column.heading) is not None
-        if not (is_index or is_named) and _is_on_one_clock(cell, time):
-            if _SIGNALS & set(units.words(column.heading)):
-                raise InputError(
-                    f"Column {column.name} samples a voltage or a current at even steps, so these "
-                    "rows are not spikes. Give a spike recorder's file."
-                )
-            raise QuestionError(
-                f"Every cell has the same even times, so the rows may be samples of {column.name} "
-                "and not spikes. Say what it is, as `roles`.",
-                [
-                    _offer("Each row is a spike", roles, {place: "ignored"}),
-                    _offer("It is a rate", roles, {place: "rate", roles.index("time"): "ignored"}),
-                ],
-            )
-        if _splits(column, cell):
-            raise QuestionError(
-                f"Column {column.name} sorts a cell's spikes into groups, so leaving it out could "
-                "change the rates. Say what it is, as `roles`.",
-                [
-                    _offer(f"It {does}", roles, {place: role})
-                    for role, does in _AS.items()
-                    if role == "ignored" or role not in roles
-                ],
-            )
+    if not (spare := [p for p, role in enumerate(roles) if not role and columns[p].codes.any()]):
+        return
+    if "time" in roles:
+        _check_for_samples(columns, roles, spare)
+    keys = [columns[roles.index(role)].codes for role in (["cell"] if "cell" in roles else "xy")]
+    cell = np.unique(keys[0].astype(np.int64) << 32 | keys[-1], return_inverse=True)[1]
+    if (place := next((p for p in spare if _splits(columns[p], cell)), None)) is not None:
+        raise QuestionError(
+            f"Column {columns[place].name} sorts the rows of a cell or place into groups, so "
+            "leaving it out could change the rates. Say what it is, as `roles`.",
+            [
+                _offer(f"It {does}", roles, {place: role})
+                for role, does in _AS.items()
+                if role == "ignored" or role not in roles
+            ],
+        )
+
+
+def settle_roles(columns: Sequence[Column], roles: Roles) -> None:
+    """Fill in those that the user has left open, as far as they are clear, and ask for the rest."""
+    take_headings(columns, roles)
+    if not is_list(roles):
+        _complete(columns, roles)
+    _check_spare_columns(columns, roles)

@@ -36,6 +36,10 @@ def with_edge(values, *statistics):
         (labelled(GAPPED, [f"r{n}" for n in range(6)]).replace("nan", ""), GAPPED),
         (table(GAPPED).replace("nan", "#DIV/0!"), GAPPED),
         (table(MAP).replace("\n", "\n,,,,,\n", 1), MAP),
+        (table(MAP).replace("\n", ",\n"), MAP),
+        (table(MAP, label=lambda row: [""]), MAP),
+        (labelled(MAP[:, ::-1], [*"abcdef"], ",c6,c5,c4,c3,c2,c1\n"), MAP),
+        (table(with_edge(MAP[:, :5], np.median, np.sum)), MAP[:, :5]),
         (table(MAP * 100).replace(",", ";").replace(".", ","), MAP * 100),
         (
             files.lines(
@@ -56,6 +60,14 @@ def test_a_clear_table_needs_no_question(convert, content, expected):
     [
         (table(GAPPED).replace("nan", ""), {"gaps": "keep"}, GAPPED),
         (table(GAPPED[2:]).replace("nan", "")[:6] + table(MAP[:5]), {"gaps": "close"}, MAP[:5]),
+        (table(MAP[:, :5]).replace("\n", ",\n"), {"gaps": "close"}, MAP[:, :5]),
+        (table(with_edge(MAP, np.max)), {"range": "A1:F6"}, MAP),
+        ("a,b,c,d,e,Depth\n" + table(MAP), {"range": "A2:E7"}, MAP[:, :5]),
+        (
+            table(MAP, label=lambda n: [str(-30 * n), str(n)]),
+            {"labels": "column", "range": "C1:H6"},
+            MAP,
+        ),
         (table(MAP) + "Second\n" + table(2 * MAP), {"range": "A8:F13"}, 2 * MAP),
         (table(MAP) + "\n" + table(2 * MAP), {"range": "A1:F6"}, MAP),
         (table(MAP).replace("\n", ",,gain,4\n", 1), {"range": "A1:F6"}, MAP),
@@ -67,10 +79,20 @@ def test_a_clear_table_needs_no_question(convert, content, expected):
     ids=lambda _: "",
 )
 def test_a_doubtful_table_is_asked_about(convert, content, choices, expected):
-    with pytest.raises(QuestionError) as asked:
-        convert("a.csv", content)
-    assert choices in [option["choices"] for option in asked.value.options]
+    given = {}
+    for name, value in choices.items():
+        with pytest.raises(QuestionError) as asked:
+            convert("a.csv", content, **given)
+        assert {name: value} in [option["choices"] for option in asked.value.options]
+        given[name] = value
     np.testing.assert_array_equal(convert("a.csv", content, **choices)[0][0], expected)
+
+
+def test_a_range_takes_labels_from_beside_it_but_never_other_data(convert):
+    np.testing.assert_array_equal(convert("a.csv", table(MAP), range="b2:f6")[0][0], MAP[1:, 1:])
+    content = table(MAP[::-1], label=lambda n: [str(30 * n), str(n)])
+    with pytest.raises(QuestionError, match="If that is y"):
+        convert("a.csv", content, range="C1:H6")
 
 
 def test_coordinates_place_and_scale_a_map(read):

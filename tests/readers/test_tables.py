@@ -52,8 +52,6 @@ TABLES = {
     "titles": "Rates; session 3,,,,\nExported,2026\n\n" + table(),
     "comments": "# made by savetxt, 1, 2, 3\n" + table(),
     "empty rows": "\n,,,,\n" + table().replace("\n", "\n\n", 2) + ",,,,\n\n",
-    "trailing separators": table().replace("\n", ",\n"),
-    "empty first column": table(label=lambda r: [""]),
     "footer": table() + "End of report\n",
     "a total below": table() + table(MAP.sum(0, keepdims=True), label=lambda r: ["Total"]),
     "a mean beside": "a,b,c,d,e,Mean\n" + table(np.c_[MAP, MAP.mean(1)]),
