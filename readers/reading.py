@@ -54,7 +54,7 @@ def _masked(stack: np.ndarray, mask: Array, axes: str, reading: Reading) -> np.n
     inside = inside if axes.index("y") < axes.index("x") else inside.T
     if inside.shape != stack.shape[1:]:
         raise InputError(f"The mask is shaped {mask.shape}, and the map {stack.shape[1:]}.")
-    reading.notes.append(f"What lies outside the mask {mask.name} counts as unmeasured.")
+    reading.notes.append(f"Where the variable {mask.name} is 0, the map counts as unmeasured.")
     return np.where(inside, stack, np.float32(np.nan))
 
 

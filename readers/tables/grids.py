@@ -82,8 +82,8 @@ class Grid:
             statistics |= {*found.values()}
         if "sum" not in statistics and height == width and len({*self.data.shape}) > 1:
             raise QuestionError(
-                "An edge of the table is an average or SD of the rest, but the table is square with "
-                "it. Give the `range` of the data.",
+                "An edge of the table is an average or SD of the rest, but the table is square "
+                "with it. Give the `range` of the data.",
                 [
                     option("Leave that edge out", range=self.data.name),
                     option("It is data", range=whole),

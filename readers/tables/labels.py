@@ -30,8 +30,8 @@ def _steps(line: np.ndarray) -> np.ndarray:
 
 def _is_even(line: np.ndarray) -> bool:
     """Whether they go in equal steps. The first may be a corner between two axes."""
-    steps = _steps(line[1:])
-    return len(steps) > 1 and 0 < abs(steps[0]) < np.inf and np.allclose(steps, steps[0], 0.04, 0)
+    steps = _steps(line[1:] if len(line) > 4 else line)
+    return len(steps) > 2 and 0 < abs(steps[0]) < np.inf and np.allclose(steps, steps[0], 0.04, 0)
 
 
 def _counts_up(line: np.ndarray) -> bool:

@@ -11,7 +11,8 @@ import numpy as np
 from readers.tables.labels import may_label
 
 SUMMARY = re.compile(
-    r"(grand |row |column |sub-?)?(totals?|sums?|means?|average|avg|median|min|max|sd|std|sem|all)\b"
+    r"(grand |row |column |sub-?)?"
+    r"(totals?|sums?|means?|average|avg|median|min|max|sd|std|sem|all)\b"
     r"( ?[(\[].*[)\]])?:?",
     re.IGNORECASE,
 )

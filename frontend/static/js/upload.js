@@ -104,6 +104,7 @@ export class UploadDialog {
         field.placeholder = typeof settled === "number" ? Number(settled.toPrecision(7)) : settled;
       }
     }
+    fields.variable.closest("label").hidden = !listed.some(([name]) => name);
     say(this.#form.querySelector(".error"), problem && inOwnWords(problem));
     byId("options").replaceChildren(...options.map((option) => this.#button(option)));
     this.#draw(map && blanked(map), pattern, problem);
