@@ -82,9 +82,10 @@ def _shape_of(name: str) -> str:
 def odd_edge(values: np.ndarray, names: Sequence[str]) -> int | None:
     """A first or last row that is unlike the rest, and so may not be data."""
     height, width = values.shape
-    for edge, inner, others in ((-1, -2, slice(-1)), (0, 1, slice(1, None))) * (
-        height > _FEWEST_OTHERS
-    ):
+    if height <= _FEWEST_OTHERS:
+        return None
+    for edge, inner in ((-1, -2), (0, 1)):
+        others = slice(-1) if edge else slice(1, None)
         shapes = {_shape_of(name) for name in names[others]}
         if len(shapes) == 1 and _shape_of(names[edge]) not in shapes:
             return edge

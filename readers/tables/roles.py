@@ -165,7 +165,8 @@ def _check_spare_columns(columns: Sequence[Column], roles: Roles) -> None:
         _check_for_samples(columns, roles, spare)
     keys = [columns[roles.index(role)].codes for role in (["cell"] if "cell" in roles else "xy")]
     cell = np.unique(keys[0].astype(np.int64) << 32 | keys[-1], return_inverse=True)[1]
-    if (place := next((p for p in spare if _splits(columns[p], cell)), None)) is not None:
+    if splitting := [place for place in spare if _splits(columns[place], cell)]:
+        place = splitting[0]
         raise QuestionError(
             f"Column {columns[place].name} sorts the rows of a cell or place into groups, so "
             "leaving it out could change the rates. Say what it is, as `roles`.",
