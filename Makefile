@@ -42,6 +42,7 @@ lint: dev
 	$(BIN)/python -m pip install -r requirements-dev.txt
 	@touch $@
 
+# NEST's build calls python3, which must be this one.
 .venv/.installed-nest: requirements-nest.txt .venv/.installed
-	$(BIN)/python -m pip install -r requirements-nest.txt
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m pip install -r requirements-nest.txt
 	@touch $@
