@@ -2,6 +2,7 @@ VERSION := $(shell cat .python-version)
 PYTHON ?= python$(VERSION)
 MARKS ?= not slow
 BIN := .venv/bin
+NEST := nest-simulator==3.10.0
 
 .PHONY: run test test-slow test-postgres lint dev nest
 
@@ -43,6 +44,11 @@ lint: dev
 	@touch $@
 
 # NEST's build calls python3, which must be this one.
-.venv/.installed-nest: requirements-nest.txt .venv/.installed
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m pip install -r requirements-nest.txt
+.venv/.built-nest: nest.cmake .venv/.python-$(VERSION)
+	PATH="$(CURDIR)/$(BIN):$$PATH" python -m pip wheel --no-deps --wheel-dir .venv/wheels $(NEST) \
+		-C "cmake.define.CMAKE_PROJECT_INCLUDE=$(CURDIR)/nest.cmake"
+	@touch $@
+
+.venv/.installed-nest: .venv/.built-nest .venv/.installed
+	$(BIN)/python -m pip install --find-links .venv/wheels $(NEST)
 	@touch $@

@@ -22,7 +22,8 @@ def pytest_collection_modifyitems(items):
         is_in_browser = "browser" in item.fixturenames and "the_whole_loop" not in item.name
         if is_in_browser or "pathway" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
-        group = "site" if "site" in item.fixturenames else item.path.parent.name
+        has_site = "site" in item.fixturenames and "browser" not in item.fixturenames
+        group = "site" if has_site else item.path.parent.name
         is_apart = group == "backend"  # these start sites of their own
         item.add_marker(pytest.mark.xdist_group(item.path.stem if is_apart else group))
 

@@ -15,7 +15,7 @@ from benchmarks.site import Site
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
-PACKAGES = ("backend", "decoder", "encoder", "frontend", "learning", "simulation")
+PACKAGES = ("backend", "decoder", "encoder", "frontend", "learning", "readers", "simulation")
 
 
 def test_the_wheel_holds_every_file_and_does_the_main_job(home, tmp_path, monkeypatch):
@@ -23,7 +23,7 @@ def test_the_wheel_holds_every_file_and_does_the_main_job(home, tmp_path, monkey
     for name in PACKAGES:
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     files = {path.relative_to(source).as_posix() for path in source.rglob("*") if path.is_file()}
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     pip = [sys.executable, "-m", "pip", "--quiet"]
     subprocess.run([*pip, "wheel", "--no-deps", source, "-w", tmp_path], check=True)
