@@ -6,6 +6,10 @@ NEST := nest-simulator==3.10.0
 
 .PHONY: run test test-slow test-postgres lint dev nest
 
+# Several processes share the cores, so no thread may spin while it waits for another.
+test test-slow test-postgres: export OMP_NUM_THREADS := 1
+test test-slow test-postgres: export OMP_WAIT_POLICY := PASSIVE
+
 run: .venv/.installed
 	@exec $(BIN)/python manage.py serve $(if $(PORT),--port $(PORT))
 

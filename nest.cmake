@@ -8,5 +8,5 @@ set(with-ltdl OFF CACHE STRING "It loads no modules")
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 40)
 cmake_language(DEFER CALL set_target_properties models PROPERTIES UNITY_BUILD OFF)
-cmake_language(DEFER CALL set_source_files_properties nestkernel/event.cpp nestkernel/node_manager.cpp 
+cmake_language(DEFER CALL set_source_files_properties nestkernel/event.cpp nestkernel/node_manager.cpp
     TARGET_DIRECTORY nestkernel PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

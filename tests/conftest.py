@@ -24,6 +24,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.slow)
         has_site = "site" in item.fixturenames and "browser" not in item.fixturenames
         group = "site" if has_site else item.path.parent.name
+        if group in ("readers", "simulation"):  # enough to do while another process prepares
+            group = "without-a-lab"
         is_apart = group == "backend"  # these start sites of their own
         item.add_marker(pytest.mark.xdist_group(item.path.stem if is_apart else group))
 
