@@ -10,6 +10,7 @@ from readers.choices import DEFAULT_PEAK_HZ, QuestionError, Reading, listed, opt
 from readers.contents import CellRates, Cells, Positions, Spikes
 from readers.counting import cell_rates_hz
 from readers.geometry import settle_length_unit
+from readers.rates import AS_ARBITRARY, LOWEST_PEAK_HZ
 from readers.units import UM_PER
 from simulation.errors import InputError
 from simulation.maps import COLUMN_SIGMA_UM
@@ -211,15 +212,16 @@ def cell_map(
             "Some of the cells' values are negative or infinite, so they are not rates."
         )
     is_said = reading.asked.units or reading.asked.peak_rate_hz
-    if isinstance(cells, CellRates) and not is_said and 0 < np.nan_to_num(rates_hz).max() <= 1:
+    if (
+        isinstance(cells, CellRates)
+        and not is_said
+        and 0 < np.nan_to_num(rates_hz).max() <= LOWEST_PEAK_HZ
+    ):
         raise QuestionError(
-            "No cell's value exceeds 1, so they may not be in Hz. Give a peak rate to rescale "
-            "them, or set `units` to hz-per-cell.",
+            f"No cell's value exceeds {LOWEST_PEAK_HZ:g}, so they may not be in Hz. Give a peak "
+            "rate to rescale them, or set `units` to hz-per-cell.",
             [
-                option(
-                    f"Let the highest stand for {DEFAULT_PEAK_HZ:g} Hz",
-                    peak_rate_hz=DEFAULT_PEAK_HZ,
-                ),
+                option(AS_ARBITRARY["label"], peak_rate_hz=DEFAULT_PEAK_HZ),
                 option("They are in Hz", units="hz-per-cell"),
             ],
         )

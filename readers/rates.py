@@ -20,11 +20,11 @@ _THESIS_HZ_PER_SPIKE = 1000 / 150
 #: No light holds a whole map near this.
 _HIGHEST_MEAN_HZ = 200.0
 #: The cortex rests at several times this.
-_LOWEST_PEAK_HZ = 1.0
+LOWEST_PEAK_HZ = 1.0
 
 _AS_THESIS = option("They are log-scaled, as in the thesis", units="thesis")
 _AS_HZ = option("They are in Hz", units="hz")
-_AS_ARBITRARY = option(f"Let the highest stand for {DEFAULT_PEAK_HZ:g} Hz", units="arbitrary")
+AS_ARBITRARY = option(f"Let the highest stand for {DEFAULT_PEAK_HZ:g} Hz", units="arbitrary")
 
 
 def _check_measured(survey: Survey, array: Array, reading: Reading) -> None:
@@ -98,11 +98,11 @@ def _usual_units(
         or array.dtype.kind == "c"
     ):
         return "arbitrary"
-    if 0 < survey.high <= _LOWEST_PEAK_HZ:
+    if 0 < survey.high <= LOWEST_PEAK_HZ:
         raise QuestionError(
             f"The values reach only {survey.high:.3g}, which as Hz is far below resting activity. "
             "Give a peak rate to rescale them, or set `units` to thesis or hz.",
-            [_AS_ARBITRARY, _AS_THESIS, _AS_HZ],
+            [AS_ARBITRARY, _AS_THESIS, _AS_HZ],
         )
     is_pixels = array.dtype in (np.uint8, np.uint16) and survey.high >= 255
     is_possible = survey.high <= spec.max_rate_hz
@@ -110,7 +110,7 @@ def _usual_units(
         raise QuestionError(
             f"The values reach {survey.high:g} and average {survey.mean:.3g}, which does not "
             "look like Hz. Give a peak rate to rescale them, or set `units` to hz.",
-            [_AS_ARBITRARY, *([_AS_HZ] if is_possible else [])],
+            [AS_ARBITRARY, *([_AS_HZ] if is_possible else [])],
         )
     return "hz"
 

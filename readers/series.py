@@ -14,6 +14,7 @@ from readers.counting import counts_in_frames
 from readers.files import Table, choose, is_risky, variables_in
 from readers.formats.numpy_files import read_numbers
 from readers.isolation import isolated
+from readers.rates import AS_ARBITRARY, LOWEST_PEAK_HZ
 from readers.tables.layouts import read_sheet
 from readers.units import is_hz
 from simulation.errors import InputError
@@ -109,12 +110,12 @@ def gain_to_hz(activity: Series, units: str | None, peak_rate_hz: float | None) 
     sample = np.atleast_1d(activity.source())[:_AT_ONCE]
     if units or is_hz(activity.unit) or not sample.size or not sample.min() >= 0:
         return 1.0
-    if activity.unit or np.mean(sample == 0) < 0.01 or 0 < sample.max() <= 1:
+    if activity.unit or np.mean(sample == 0) < 0.01 or 0 < sample.max() <= LOWEST_PEAK_HZ:
         raise QuestionError(
             f"The activity runs from {sample.min():.3g} to {sample.max():.3g}, and does not look "
             "like rates of spikes. Give a `peak_rate_hz` to rescale it, or set `units` to hz.",
             [
-                option(f"Let the highest stand for {DEFAULT_PEAK_HZ:g} Hz", units="arbitrary"),
+                AS_ARBITRARY,
                 option("It is in Hz", units="hz"),
             ],
         )

@@ -12,11 +12,11 @@ from simulation.errors import InputError
 #: Time, planes, channels, rows and columns.
 AXIS_LETTERS = "tzcyx"
 PARTS = ("orientation", "magnitude", "real", "imaginary")
-_MIN_SIDE, _MAX_ASPECT, _USUAL_ASPECT = 4, 16, 4
+MIN_SIDE, _MAX_ASPECT, _USUAL_ASPECT = 4, 16, 4
 
 
 def could_be_a_map(rows: int, columns: int) -> bool:
-    return _MIN_SIDE <= min(rows, columns) >= max(rows, columns) / _MAX_ASPECT
+    return MIN_SIDE <= min(rows, columns) >= max(rows, columns) / _MAX_ASPECT
 
 
 def _sides(shape: list[int], axes: str) -> tuple[int, int]:
@@ -25,7 +25,7 @@ def _sides(shape: list[int], axes: str) -> tuple[int, int]:
 
 def _aspect(shape: list[int], axes: str) -> float:
     sides = _sides(shape, axes)
-    return max(sides) / min(sides) if min(sides) >= _MIN_SIDE else np.inf
+    return max(sides) / min(sides) if min(sides) >= MIN_SIDE else np.inf
 
 
 def _orders(shape: list[int]) -> Iterator[str]:
@@ -72,7 +72,7 @@ def settle_axes(array: Array, reading: Reading) -> str:
     if not any(_orders(shape := [side for side in array.shape if side > 1])):
         raise InputError(
             f"An array shaped {array.shape} is not a map or a stack of them. A map has at least "
-            f"{_MIN_SIDE} rows and columns, and no side over {_MAX_ASPECT} times the other."
+            f"{MIN_SIDE} rows and columns, and no side over {_MAX_ASPECT} times the other."
         )
     axes = reading.settle("axes", _usual_axes(array, shape)) or ""
     is_sound = len(axes) == len({*axes}) == len(shape) and {"x", "y"} <= {*axes} <= {*AXIS_LETTERS}

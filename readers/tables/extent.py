@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from readers.choices import QuestionError, Reading, option
+from readers.stacks import MIN_SIDE
 from readers.tables.margins import SUMMARY
 from readers.tables.numbers import Kind
 from readers.tables.sheets import Block, Sheet, letters
 from simulation.errors import InputError
 
 GAPS = ("keep", "close")
-_LEAST_SIDE = 4
 #: A line of these below the headings gives their units.
 _NO_UNITS = {"-", ""}
 
@@ -53,7 +53,7 @@ def _parts(sheet: Sheet, block: Block, axis: int, filled: np.ndarray) -> list[Bl
     """The block as its empty lines divide it, each part cut to its own values."""
     parts = []
     for run in _runs(block[axis][filled]):
-        part = block._replace(**{Block._fields[axis]: run})
+        part = block.along(axis, run)
         held = _holds_values(part.of(sheet.kinds))
         parts.append(Block(part.rows[_span(held.any(1))], part.columns[_span(held.any(0))]))
     return parts
@@ -86,7 +86,7 @@ def _with_labelled_ends(sheet: Sheet, block: Block, axis: int) -> Block:
         first -= 1
     while belongs(last + 1):
         last += 1
-    return block._replace(**{Block._fields[axis]: np.arange(first, last + 1)})
+    return block.along(axis, np.arange(first, last + 1))
 
 
 def _settle_gaps(sheet: Sheet, block: Block, axis: int, reading: Reading) -> Block:
@@ -96,19 +96,19 @@ def _settle_gaps(sheet: Sheet, block: Block, axis: int, reading: Reading) -> Blo
     has_text = (kinds == Kind.TEXT).any(1 - axis)
     labelled = _has_label(sheet, block, axis)[lines]
     is_labelled = labelled[filled].all()
-    closed = block._replace(**{Block._fields[axis]: lines[filled | labelled & ~has_text]})
+    closed = block.along(axis, lines[filled | labelled & ~has_text])
     if closed.shape == block.shape:
         return block
     parts = _parts(sheet, block, axis, filled)
-    is_divided = sum(min(part.shape) >= _LEAST_SIDE for part in parts) > 1
+    is_divided = sum(min(part.shape) >= MIN_SIDE for part in parts) > 1
     are_alike = len({part.shape for part in parts}) == 1
+    is_square = closed.shape[0] == closed.shape[1]
     is_spacing = (
         is_labelled
         or all(b - a > 1 for a, b in pairwise(lines[filled]))
-        or closed.shape[0] == closed.shape[1]
+        or is_square
         or (axis == 0 and not sheet.lengths[lines[~filled]].any() and len({*block.shape}) > 1)
     )
-    is_square = closed.shape[0] == closed.shape[1]
     is_plain = (
         is_spacing and not has_text[~filled].any() and (is_square or not (is_divided and are_alike))
     )
@@ -118,7 +118,7 @@ def _settle_gaps(sheet: Sheet, block: Block, axis: int, reading: Reading) -> Blo
             reading.notes.append(f"Its empty {word}s were taken as spacing.")
             return closed
         case "keep":
-            return block._replace(**{Block._fields[axis]: lines[filled | ~has_text]})
+            return block.along(axis, lines[filled | ~has_text])
     raise QuestionError(
         f"{word.title()} {letters(first) if axis else first + 1} has no numbers, amid others that "
         "have. Set `gaps` to keep, if nothing was measured there, or to close; or give the "
@@ -129,7 +129,7 @@ def _settle_gaps(sheet: Sheet, block: Block, axis: int, reading: Reading) -> Blo
             *(
                 option(f"Only {part.name}", range=part.name)
                 for part in parts[:8]
-                if min(part.shape) >= _LEAST_SIDE
+                if min(part.shape) >= MIN_SIDE
             ),
         ],
     )
@@ -156,7 +156,7 @@ def _with_empty_edges(sheet: Sheet, block: Block, axis: int, reading: Reading) -
             "nothing was measured there, or to close.",
             [option("They were not measured", gaps="keep"), option("Leave them out", gaps="close")],
         )
-    return block._replace(**{Block._fields[axis]: around}) if way == "keep" else block
+    return block.along(axis, around) if way == "keep" else block
 
 
 def _check_for_strays(sheet: Sheet, block: Block) -> None:
@@ -168,7 +168,7 @@ def _check_for_strays(sheet: Sheet, block: Block) -> None:
         return
     core = Block(block.rows[_span(rows)], block.columns[_span(columns)])
     is_bare = block.of(sheet.kinds) == Kind.EMPTY
-    is_full = _holds_values(core.of(sheet.kinds)).all() and min(core.shape) >= _LEAST_SIDE
+    is_full = _holds_values(core.of(sheet.kinds)).all() and min(core.shape) >= MIN_SIDE
     is_apart = core.shape != block.shape and held.sum() > np.prod(core.shape)
     if is_full and is_apart and is_bare.any():
         raise QuestionError(
@@ -185,4 +185,6 @@ def find_extent(sheet: Sheet, reading: Reading) -> Block:
     for axis in (0, 1):
         block = _settle_gaps(sheet, _with_labelled_ends(sheet, block, axis), axis, reading)
     _check_for_strays(sheet, block)
-    return _with_empty_edges(sheet, _with_empty_edges(sheet, block, 0, reading), 1, reading)
+    for axis in (0, 1):
+        block = _with_empty_edges(sheet, block, axis, reading)
+    return block

@@ -63,13 +63,15 @@ class Grid:
         return list(self.sheet.text(*cells)) if cells else [""] * self.data.shape[axis]
 
     def _without(self, axis: int, places: list[int]) -> Block:
-        return self.data._replace(**{Block._fields[axis]: np.delete(self.data[axis], places)})
+        return self.data.along(axis, np.delete(self.data[axis], places))
+
+    def _called(self, axis: int, place: int) -> str:
+        line = self.data[axis][place]
+        return f"Column {letters(line)}" if axis else f"Line {line + 1}"
 
     def _drop(self, axis: int, found: dict[int, str]) -> None:
         for place, what in found.items():
-            line = self.data[axis][place]
-            name = f"Column {letters(line)}" if axis else f"Line {line + 1}"
-            self.reading.notes.append(f"{name} was left out, as {what}.")
+            self.reading.notes.append(f"{self._called(axis, place)} was left out, as {what}.")
         self.data = self._without(axis, list(found))
 
     def _drop_margins(self) -> None:
@@ -93,9 +95,8 @@ class Grid:
     def _check_edges(self) -> None:
         for axis, values in enumerate((self.values, self.values.T)):
             if (edge := margins.odd_edge(values, self.names(axis))) is not None:
-                line = self.data[axis][edge]
                 raise QuestionError(
-                    f"{f'Column {letters(line)}' if axis else f'Line {line + 1}'} is unlike the "
+                    f"{self._called(axis, edge)} is unlike the "
                     "others, so it may not be data. Give the `range` of the data.",
                     [
                         option("Leave it out", range=self._without(axis, [edge]).name),

@@ -56,6 +56,10 @@ class Block(NamedTuple):
     def shape(self) -> tuple[int, int]:
         return len(self.rows), len(self.columns)
 
+    def along(self, axis: int, lines: np.ndarray) -> Self:
+        """With those as its rows, or as its columns."""
+        return self._replace(columns=lines) if axis else self._replace(rows=lines)
+
     def of(self, cells: np.ndarray) -> np.ndarray:
         return np.asarray(cells[np.ix_(*self)])
 
