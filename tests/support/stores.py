@@ -4,6 +4,7 @@
 """
 
 import io
+import lzma
 import os
 import tarfile
 import tempfile
@@ -18,6 +19,8 @@ FOLDER, SETUP = Path(__file__).parents[1] / "stores", "speck"
 _SETTINGS = {"sheet_um": 500, "density_per_mm2": 200, "led_count": 12, "map_bins": 12}
 _SETTINGS |= {"trial_ms": 50, "light_on_ms": 10, "light_off_ms": 40, "blank_ms": 100}
 _PICTURE = np.tri(12)
+#: Most of a store is numbers of four bytes.
+_FOR_FLOATS = {"id": lzma.FILTER_LZMA2, "preset": 6 | lzma.PRESET_EXTREME, "lc": 2, "lp": 2}
 
 
 def unpack(release, folder):
@@ -81,7 +84,10 @@ def main():
             optoscribe(home, "backup", kept / "backup")
             np.savez(kept / "expected.npz", **contents(site))
         FOLDER.mkdir(exist_ok=True)
-        with tarfile.open(FOLDER / f"{RELEASE}.tar.xz", "x:xz") as archive:
+        with (
+            lzma.open(FOLDER / f"{RELEASE}.tar.xz", "x", filters=[_FOR_FLOATS]) as file,
+            tarfile.open(fileobj=file, mode="w") as archive,
+        ):
             archive.add(kept, ".")
 
 
