@@ -8,7 +8,7 @@ import math
 import tempfile
 from pathlib import Path
 
-from encoder.fitting import Course
+from encoder.fitting import EncoderCourse
 from encoder.imports import Description, import_recording
 from encoder.presets import PRESETS
 from readers.contents import NamedFile
@@ -25,7 +25,9 @@ def main() -> None:
         counts = read_series(file, "counts", "spikes_per_frm", folder)
         description = Description(frame_ms=10.0, primate=True)
         import_recording(recording, frames.source, counts.source, description)
-        course = Course([recording], preset.architecture, preset.settings, folder, lambda *_: None)
+        course = EncoderCourse(
+            [recording], preset.architecture, preset.settings, folder, lambda *_: None
+        )
         for model, nats in course.fit().mean_gains().items():
             print(f"{model}: {nats / math.log(2):.3f} bits per spike")
 

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn import functional
 
-from learning.weights import Constants, tensors_of
+from learning.weights import WithFixedArrays, tensors_of
 from simulation.maps import COLUMN_SIGMA_UM, Grid, sampling_matrix
 from simulation.setups import Setup
 
@@ -71,7 +71,7 @@ def _drive(flux: Tensor, half_fluxes: tuple[float, ...]) -> Tensor:
     return torch.stack([flux / (flux + half / _FLUX_UNIT) for half in half_fluxes], 1) * 6
 
 
-class _Inhibition(Constants):
+class _Inhibition(WithFixedArrays):
     """What light on the interneurons adds to the first layer of the network.
 
     It starts at nothing, so a model that was fitted without it predicts as it did.
@@ -144,7 +144,7 @@ class _ColumnNoise(nn.Module):
         return log_variance
 
 
-class ForwardModel(Constants):
+class ForwardModel(WithFixedArrays):
     """Exact optics give each cell's drive. A small CNN over the pooled drive stands for the
     network. An MLP of a cell's drive, that field and the cell's learned traits gives its spikes.
     Light on the interneurons, if they have the opsin, acts through the CNN.

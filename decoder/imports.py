@@ -19,7 +19,7 @@ _SAMPLE, _COARSE = 256, 12
 _CLEARLY_BETTER = 0.1  # in correlation
 
 #: Reads the whole array lazily. It is called for each chunk, so that read pages are let go.
-Source = Callable[[], np.ndarray]
+Loader = Callable[[], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ _TURNS = [_Turn(s, r, c) for s in (False, True) for r in (1, -1) for c in (1, -1
 _FROM_AXES = dict(zip(AXES, (_Turn(), _Turn(swap=True, rows=-1)), strict=True))
 
 
-def _stack(source: Source, what: str) -> np.ndarray:
+def _stack(source: Loader, what: str) -> np.ndarray:
     array = source()
     if array.ndim == 3 and array.shape[0] == array.shape[1] != array.shape[2]:  # as in MATLAB
         array = np.moveaxis(array, -1, 0)
@@ -57,7 +57,7 @@ def _stack(source: Source, what: str) -> np.ndarray:
     return stack
 
 
-def _read(source: Source, what: str, most: float, gain: float, numbers: range) -> np.ndarray:
+def _read(source: Loader, what: str, most: float, gain: float, numbers: range) -> np.ndarray:
     values = _stack(source, what)[numbers.start : numbers.stop].astype(np.float32) * np.float32(
         gain
     )
@@ -92,8 +92,8 @@ def _alignment(stimuli: np.ndarray, rates_hz: np.ndarray, expected: _Turn) -> _T
 
 def import_pairs(
     folder: Path,
-    stimuli: Source,
-    activity: Source,
+    stimuli: Loader,
+    activity: Loader,
     axes: str,
     progress: Callable[[float], None],
     max_rate_hz: float = MAX_RATE_HZ,

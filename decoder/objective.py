@@ -16,7 +16,7 @@ from torch import Tensor
 from decoder.forward import ForwardModel, Prediction
 from decoder.scale import LOG_FULL_SCALE, SSIM_WINDOW
 from decoder.target_kinds import TargetKind
-from learning.weights import Constants
+from learning.weights import WithFixedArrays
 
 # Costs are on the scale of the thesis's MSE.
 _SSIM_COST = 0.03
@@ -67,7 +67,7 @@ def _window_matrix(side: int) -> np.ndarray:
     return np.asarray(weights / weights.sum(1, keepdims=True), np.float32)
 
 
-class Objective(Constants):
+class Objective(WithFixedArrays):
     _window: Tensor
 
     def __init__(self, model: ForwardModel) -> None:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from decoder.objective import Goal
-from learning.weights import Constants, tensors_of
+from learning.weights import WithFixedArrays, tensors_of
 from simulation.maps import sampling_matrix
 from simulation.setups import Setup
 
@@ -41,7 +41,7 @@ def _stretch(x: Tensor, like: Tensor) -> Tensor:
     return stretched
 
 
-class _Interneurons(Constants):
+class _Interneurons(WithFixedArrays):
     """What the interneurons under each LED add to its traits. It starts at nothing."""
 
     _anatomy: Tensor
@@ -55,7 +55,7 @@ class _Interneurons(Constants):
         return torch.einsum("tp,prc->trc", self.weight, self._anatomy)
 
 
-class UNet(Constants):
+class UNet(WithFixedArrays):
     """Three levels on the LEDs' grid. The finest sees the cells under each LED, and its learned
     traits. The coarser two, and a global mean, see the activity around it.
     """

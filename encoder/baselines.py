@@ -16,7 +16,7 @@ from torch.nn import functional
 from encoder.likelihood import CellModel
 from encoder.recordings import Layout, Recording
 from learning.datasets import Split
-from learning.weights import Constants
+from learning.weights import WithFixedArrays
 
 #: How many squared filters each has, beside its linear one.
 SQUARED = {"ln": 0, "gqm": 2}
@@ -46,7 +46,7 @@ def pools_for(recording: Recording) -> tuple[int, ...]:
     return (coarse,) if powers[0] > _SMOOTH * powers[1] else tuple(_WIDTHS)
 
 
-class Baseline(CellModel, Constants):
+class Baseline(CellModel, WithFixedArrays):
     envelopes: Tensor
     penalties: Tensor
 

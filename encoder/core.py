@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from encoder.presets import Architecture
-from learning.weights import Constants
+from learning.weights import WithFixedArrays
 
 ORIENTATIONS = 6
 _ROUGHNESS, _ENDS, _SPRAWL = 0.002, 0.02, 0.01
@@ -64,7 +64,7 @@ def windows(contrast: Tensor, lags: int) -> Tensor:
     return padded[torch.arange(len(contrast))[:, None] + torch.arange(lags - 1, -1, -1)]
 
 
-class Core(Constants):
+class Core(WithFixedArrays):
     """Filters have unit norm and no bias. After the first layer, half the units inhibit."""
 
     window_1: Tensor

@@ -17,7 +17,7 @@ from encoder.likelihood import CellModel, PerSpike
 from encoder.locating import locate, relocate
 from encoder.network import Encoder
 from encoder.presets import Architecture
-from encoder.recordings import Layout, Recording, Trials
+from encoder.recordings import Layout, RecordedTrials, Recording
 from learning.datasets import Split
 from learning.settings import Settings
 from learning.training import Curve, train
@@ -32,7 +32,7 @@ _BASELINE_STEPS = 400
 
 
 @dataclass
-class Course:
+class EncoderCourse:
     """It resumes from what is in `folder`."""
 
     folders: Sequence[Path]
@@ -89,7 +89,9 @@ class Course:
         report: Callable[[float, Curve], None],
     ) -> PerSpike:
         lesson = PerSpike(model, recordings, self.device)
-        train(lesson, partial(Trials, recordings), settings, self.folder / checkpoint, report)
+        train(
+            lesson, partial(RecordedTrials, recordings), settings, self.folder / checkpoint, report
+        )
         return lesson
 
     def _track(self, lesson: PerSpike, encoder: Encoder, number: int) -> None:

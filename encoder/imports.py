@@ -11,7 +11,7 @@ from encoder.recordings import MEMORY_MS, Layout, save_trial
 from simulation.errors import InputError
 
 #: It maps a file anew at each call, so that the pages that were read can be let go.
-Source = Callable[[], np.ndarray]
+Loader = Callable[[], np.ndarray]
 MOST_CELLS, MOST_PIXELS, FEWEST_TRIALS = 2000, 128 * 128, 10
 _LEAST_SIDE, _MOST_TRIAL_FRAMES, _MOST_SPIKES = 8, 1000, 1000
 
@@ -103,8 +103,8 @@ def _electrodes(given: np.ndarray | None, cells: int) -> np.ndarray:
 
 def import_recording(
     folder: Path,
-    frames: Source,
-    counts: Source,
+    frames: Loader,
+    counts: Loader,
     description: Description,
     electrodes: np.ndarray | None = None,
 ) -> tuple[Layout, int, list[str]]:

@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 from torch import Tensor, nn
 from torch.nn import functional
 
-from encoder.recordings import Recording, Trial, Trials
+from encoder.recordings import RecordedTrial, RecordedTrials, Recording
 from learning.datasets import Split
 from learning.training import Lesson
 
@@ -52,27 +52,30 @@ def log_likelihood(drive: Tensor, counts: Tensor) -> Tensor:
     return counts * rates.log() - rates
 
 
-class PerSpike(Lesson[list[Trial]]):
+class PerSpike(Lesson[list[RecordedTrial]]):
     """Every cell counts alike, however much it fires and however long it was recorded."""
 
     def __init__(self, model: CellModel, recordings: Sequence[Recording], device: str) -> None:
         super().__init__(model, device)
         self.model, self.recordings = model, recordings
         self.drifts = [self.tensor(drift(recording)) for recording in recordings]
-        trials, cells = Trials(recordings).count, sum(each.layout.cells for each in recordings)
+        trials, cells = (
+            RecordedTrials(recordings).count,
+            sum(each.layout.cells for each in recordings),
+        )
         spikes = (each.tallies[0][each.numbers(Split.TRAINING)].sum(0) for each in recordings)
         self._weights = [
             self.tensor(trials / cells / np.maximum(own, _FEW_SPIKES)) for own in spikes
         ]
 
-    def gained(self, trial: Trial) -> Tensor:
+    def gained(self, trial: RecordedTrial) -> Tensor:
         """Each cell's log-likelihood above the baseline's, in nats."""
         blind, counts = self.drifts[trial.recording][trial.number], self.tensor(trial.counts)
         drive = self.model.drive(self.tensor(trial.contrast), trial.recording)
         gained = log_likelihood(drive + blind, counts) - log_likelihood(blind, counts)
         return (gained * self.tensor(trial.valid)).sum(-2)
 
-    def scores(self, trials: list[Trial], rng: np.random.Generator) -> dict[str, Tensor]:
+    def scores(self, trials: list[RecordedTrial], rng: np.random.Generator) -> dict[str, Tensor]:
         gain = torch.stack(
             [(self.gained(t) @ self._weights[t.recording]).mean() for t in trials]
         ).mean()

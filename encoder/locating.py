@@ -7,7 +7,7 @@ import torch
 from scipy.ndimage import gaussian_filter
 
 from encoder.network import Encoder
-from encoder.recordings import Recording, Trial
+from encoder.recordings import RecordedTrial, Recording
 from learning.datasets import Split
 
 _MOST_TRIALS = 150
@@ -16,7 +16,7 @@ _SMOOTHING_PX = 1.5
 _ASTRAY_PX = 3.0
 
 
-def _surpluses(recording: Recording) -> Iterator[tuple[Trial, np.ndarray]]:
+def _surpluses(recording: Recording) -> Iterator[tuple[RecordedTrial, np.ndarray]]:
     """Training trials, with their counts above the mean, shaped (cell, frame)."""
     for trial in map(recording.trial, recording.numbers(Split.TRAINING)[:_MOST_TRIALS]):
         mean = (trial.counts * trial.valid).sum(0) / np.maximum(trial.valid.sum(0), 1)

@@ -14,7 +14,7 @@ from encoder.core import Core
 from encoder.likeness import column_correlations, correlations
 from encoder.prediction import Predicting, Predictor
 from encoder.presets import PREDICTING, READING, Architecture
-from encoder.reader import Reader, Reading, covered
+from encoder.reader import Perceiving, Reader, covered
 from learning import files
 from learning.datasets import Split, Stream, join
 from learning.training import train
@@ -53,7 +53,7 @@ class Pathway:
             lambda done, _: report("Fitting every cell's readout", done / 2),
         )
         train(
-            Reading(reader, device),
+            Perceiving(reader, device),
             data,
             READING,
             checkpoints / "reader",

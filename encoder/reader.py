@@ -8,7 +8,7 @@ from encoder.likeness import edges
 from encoder.sessions import screen
 from learning.datasets import Pairs
 from learning.training import Lesson
-from learning.weights import Constants
+from learning.weights import WithFixedArrays
 from simulation.maps import Grid, sampling_matrix
 from simulation.setups import Setup
 from simulation.spec import SetupSpec
@@ -43,7 +43,7 @@ def _tuning(setup: Setup) -> np.ndarray:
     return np.asarray((sums / np.maximum(sums[0], 1)).reshape(-1, *grid.shape), np.float32)
 
 
-class Reader(Constants):
+class Reader(WithFixedArrays):
     """It pools the map by what each bin prefers, and is the same everywhere after that.
 
     The pooling is linear, so a mean of trials reads as a trial with less noise.
@@ -85,7 +85,7 @@ class Reader(Constants):
         return torch.cat([self.forward(batch) for batch in batches]).clamp(0, 1).numpy()
 
 
-class Reading(Lesson[Pairs]):
+class Perceiving(Lesson[Pairs]):
     """Edges are scored too: where it cannot tell which side is light, pixels alone leave grey."""
 
     def __init__(self, reader: Reader, device: str) -> None:

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from encoder.core import Core
-from learning.weights import Constants
+from learning.weights import WithFixedArrays
 
 _CROWDING, _FIRST_ROOT = 0.02, 0.05
 
@@ -35,7 +35,7 @@ def read(features: Tensor, places: Tensor, weights: Tensor) -> Tensor:
     return torch.sum(sums.flatten(0, 1)[seat].unflatten(1, (4, -1)) * shares[..., None], 1).T
 
 
-class Readout(Constants):
+class Readout(WithFixedArrays):
     signs: Tensor
     first_places_px: Tensor
 

@@ -61,7 +61,7 @@ class Layout:
         return cls(**{**values, "frame_shape": tuple(values["frame_shape"])})
 
 
-class Trial(NamedTuple):
+class RecordedTrial(NamedTuple):
     contrast: np.ndarray  # (frame, row, column), as the retina saw it, as far as that is known
     counts: np.ndarray  # (frame, cell)
     #: Which counts a model answers for. It leaves out gaps, and frames whose past is not there.
@@ -105,12 +105,14 @@ class Recording:
         stored["recorded"][: self.layout.lags - 1] = False
         return stored["counts"].astype(np.float32), stored["recorded"]
 
-    def trial(self, number: int) -> Trial:
+    def trial(self, number: int) -> RecordedTrial:
         frames = storage.load_arrays(chunk_path(self.folder, number), "frames")["frames"]
         if self.gaze_px is not None:
             frames = shifted(frames, -self.gaze_px[number])
         contrast = (frames.astype(np.float32) - self.layout.grey) / self.layout.spread
-        return Trial(np.nan_to_num(contrast, posinf=0, neginf=0), *self.responses(number), number)
+        return RecordedTrial(
+            np.nan_to_num(contrast, posinf=0, neginf=0), *self.responses(number), number
+        )
 
     @cached_property
     def tallies(self) -> tuple[np.ndarray, np.ndarray]:
@@ -121,7 +123,7 @@ class Recording:
         return spikes, frames
 
 
-class Trials:
+class RecordedTrials:
     """One split of some recordings, as batches for the training loop."""
 
     def __init__(self, recordings: Sequence[Recording], split: Split = Split.TRAINING) -> None:
@@ -133,17 +135,17 @@ class Trials:
         ]
         self.count = len(self._places)
 
-    def _read(self, place: int) -> Trial:
+    def _read(self, place: int) -> RecordedTrial:
         index, number = self._places[place]
         return self._recordings[index].trial(number)._replace(recording=index)
 
-    def chunks(self) -> Iterator[list[Trial]]:
+    def chunks(self) -> Iterator[list[RecordedTrial]]:
         return ([self._read(place)] for place in range(self.count))
 
-    def size_of(self, batch: list[Trial]) -> int:
+    def size_of(self, batch: list[RecordedTrial]) -> int:
         return len(batch)
 
-    def shuffled(self, size: int, rng: np.random.Generator) -> Iterator[list[Trial]]:
+    def shuffled(self, size: int, rng: np.random.Generator) -> Iterator[list[RecordedTrial]]:
         order = rng.permutation(self.count)
         for start in range(0, self.count, size):
             yield [self._read(place) for place in order[start : start + size]]

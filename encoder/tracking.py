@@ -14,7 +14,7 @@ from torch import Tensor
 
 from encoder.likelihood import PerSpike, log_likelihood
 from encoder.network import Encoder
-from encoder.recordings import Recording, Trial
+from encoder.recordings import RecordedTrial, Recording
 
 #: Every so many cells take no part, so that their scores owe nothing to their own spikes.
 _LEFT_OUT_EVERY = 4
@@ -33,7 +33,7 @@ def _shifts(side: int) -> np.ndarray:
 
 
 @torch.no_grad()
-def _evidence(lesson: PerSpike, encoder: Encoder, trial: Trial) -> Tensor:
+def _evidence(lesson: PerSpike, encoder: Encoder, trial: RecordedTrial) -> Tensor:
     """The population's log-likelihood, shaped (frame, shift down, shift right)."""
     readout, used = encoder.readouts[trial.recording], ~left_out(trial.counts.shape[1])
     features = encoder.features(lesson.tensor(trial.contrast))

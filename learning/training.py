@@ -33,7 +33,7 @@ _CHECKPOINT_EVERY_S = 10.0
 _MOST_SPENT_ON_CHECKPOINTS = 0.03
 
 
-class Source[Batch](Protocol):
+class BatchSource[Batch](Protocol):
     """One split of the data."""
 
     @property
@@ -85,7 +85,7 @@ def room_on(device: str, needed_bytes: float, what: str) -> AbstractContextManag
     return nullcontext()
 
 
-def evaluate[Batch](lesson: Lesson[Batch], source: Source[Batch]) -> dict[str, float]:
+def evaluate[Batch](lesson: Lesson[Batch], source: BatchSource[Batch]) -> dict[str, float]:
     """The mean scores of a split. An empty split has none."""
     totals, count, rng = dict[str, float](), 0, np.random.default_rng(0)
     lesson.network.eval()
@@ -139,7 +139,7 @@ class _Run[Batch]:
     def __init__(
         self,
         lesson: Lesson[Batch],
-        data: Callable[[Split], Source[Batch]],
+        data: Callable[[Split], BatchSource[Batch]],
         settings: Settings,
         folder: Path,
     ) -> None:
@@ -220,7 +220,7 @@ class _Run[Batch]:
 
 def train[Batch](
     lesson: Lesson[Batch],
-    data: Callable[[Split], Source[Batch]],
+    data: Callable[[Split], BatchSource[Batch]],
     settings: Settings,
     folder: Path,
     report: Report,

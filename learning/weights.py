@@ -21,7 +21,7 @@ def tensors_of(weights: Mapping[str, np.ndarray]) -> dict[str, torch.Tensor]:
     return {name: torch.from_numpy(value) for name, value in weights.items()}
 
 
-class Constants(nn.Module):
+class WithFixedArrays(nn.Module):
     """A module whose fixed arrays follow it to a device, but are not among its weights."""
 
     def keep(self, **arrays: np.ndarray | torch.Tensor) -> None:

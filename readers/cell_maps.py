@@ -7,7 +7,7 @@ from scipy.ndimage import distance_transform_edt
 from scipy.spatial import KDTree
 
 from readers.choices import DEFAULT_PEAK_HZ, QuestionError, Reading, listed, option
-from readers.contents import CellRates, Cells, Positions, Spikes
+from readers.contents import CellRates, Cells, Positions, SpikeTimes
 from readers.counting import cell_rates_hz
 from readers.geometry import settle_length_unit
 from readers.rates import AS_ARBITRARY, LOWEST_PEAK_HZ
@@ -77,8 +77,8 @@ def _rate_of_absent(
     cells: Cells, ids: np.ndarray, is_listed: np.ndarray, reading: Reading
 ) -> float:
     """Of the cells that have a position, but are not in the file."""
-    usual: str | None = "silent" if isinstance(cells, Spikes) else "unrecorded"
-    if isinstance(cells, Spikes) and cells.is_dealt and _lost_threads(ids, is_listed).any():
+    usual: str | None = "silent" if isinstance(cells, SpikeTimes) else "unrecorded"
+    if isinstance(cells, SpikeTimes) and cells.is_dealt and _lost_threads(ids, is_listed).any():
         usual = None
     count = np.count_nonzero(~is_listed)
     if (way := reading.settle("absent", usual)) is None:
@@ -202,11 +202,11 @@ def _binned(
 
 
 def cell_map(
-    cells: Spikes | CellRates, positions: Positions | None, spec: SetupSpec, reading: Reading
+    cells: SpikeTimes | CellRates, positions: Positions | None, spec: SetupSpec, reading: Reading
 ) -> np.ndarray:
     """Hz per bin on the setup's grid, with NaN where no cell was recorded."""
     reading.choices["positions"] = None
-    rates_hz = cell_rates_hz(cells, reading) if isinstance(cells, Spikes) else cells.rates_hz
+    rates_hz = cell_rates_hz(cells, reading) if isinstance(cells, SpikeTimes) else cells.rates_hz
     if (rates_hz < 0).any() or np.isinf(rates_hz).any():
         raise InputError(
             "Some of the cells' values are negative or infinite, so they are not rates."

@@ -46,7 +46,7 @@ class Labels(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Array:
+class StoredArray:
     name: str
     shape: tuple[int, ...]
     dtype: np.dtype
@@ -117,7 +117,7 @@ class CellRates(Cells):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Spikes(Cells):
+class SpikeTimes(Cells):
     """Intervals are shaped (interval, 2), in the unit of the times."""
 
     cell: np.ndarray  # of each spike, as a place in `ids`
@@ -139,7 +139,7 @@ class Spikes(Cells):
         return f"{len(self.time):,} spikes of {len(self.ids):,} cells{unit}"
 
 
-Variable = Array | Spikes | CellRates
+Variable = StoredArray | SpikeTimes | CellRates
 
 
 def check_unpacked(shape: tuple[int, ...], itemsize: int = 1) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from readers.choices import QuestionError, Reading, option
-from readers.contents import Spikes, check_unpacked
+from readers.contents import SpikeTimes, check_unpacked
 from readers.units import MS_PER
 from simulation.errors import InputError
 
@@ -20,7 +20,7 @@ def _span(time: np.ndarray) -> tuple[float, float]:
     return (0.0 if 0 <= first < last / 2 or (first == last and first > 0) else first), last
 
 
-def _ms_per_unit(spikes: Spikes, reading: Reading) -> float:
+def _ms_per_unit(spikes: SpikeTimes, reading: Reading) -> float:
     start, stop = _span(spikes.time)
     trials = 1 if spikes.trial is None or _follow_each_other(spikes) else spikes.trial.max() + 1
     per_cell = len(spikes.time) / np.count_nonzero(np.bincount(spikes.cell)) / trials
@@ -93,7 +93,7 @@ def _checked(intervals: np.ndarray, what: str) -> np.ndarray:
     return _merged(intervals)
 
 
-def _follow_each_other(spikes: Spikes) -> bool:
+def _follow_each_other(spikes: SpikeTimes) -> bool:
     """Whether its trials share one clock, and do not each start again."""
     assert spikes.trial is not None
     first, last = (np.full(spikes.trial.max() + 1, end) for end in (np.inf, -np.inf))
@@ -103,7 +103,7 @@ def _follow_each_other(spikes: Spikes) -> bool:
     return len(order) > 1 and bool((first[order][1:] > last[order][:-1]).all())
 
 
-def _windows(spikes: Spikes, ms: float, reading: Reading) -> tuple[np.ndarray, str]:
+def _windows(spikes: SpikeTimes, ms: float, reading: Reading) -> tuple[np.ndarray, str]:
     asked, (first, last) = reading.asked, _span(spikes.time * ms)
     if asked.start_ms is None and asked.duration_ms is None:
         reading.choices |= {"start_ms": None, "duration_ms": None}
@@ -116,7 +116,7 @@ def _windows(spikes: Spikes, ms: float, reading: Reading) -> tuple[np.ndarray, s
     return np.array([[start, stop]]), f"{start:.10g} to {stop:.10g} ms"
 
 
-def _on_one_clock(spikes: Spikes, count: int, ms: float, reading: Reading) -> float:
+def _on_one_clock(spikes: SpikeTimes, count: int, ms: float, reading: Reading) -> float:
     """The time recorded in trials whose starts are not known."""
     if (duration_ms := reading.settle("duration_ms")) is None:
         first, last = _span(spikes.time * ms)
@@ -128,7 +128,7 @@ def _on_one_clock(spikes: Spikes, count: int, ms: float, reading: Reading) -> fl
     return float(count * duration_ms)
 
 
-def cell_rates_hz(spikes: Spikes, reading: Reading) -> np.ndarray:
+def cell_rates_hz(spikes: SpikeTimes, reading: Reading) -> np.ndarray:
     """NaN for a cell that was not being recorded."""
     if not len(spikes.time):
         raise InputError("No spikes were recorded.")
@@ -173,7 +173,7 @@ def cell_rates_hz(spikes: Spikes, reading: Reading) -> np.ndarray:
     return np.asarray(rates_hz)
 
 
-def counts_in_frames(spikes: Spikes, edges_s: np.ndarray, reading: Reading) -> np.ndarray:
+def counts_in_frames(spikes: SpikeTimes, edges_s: np.ndarray, reading: Reading) -> np.ndarray:
     """Shaped (frame, cell), with NaN where a cell was not being recorded."""
     if spikes.time_unit not in MS_PER or spikes.trial is not None:
         raise InputError("Spikes need one clock, with its unit in their heading, as time_ms has.")

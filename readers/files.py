@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from readers.choices import Choices, Option, QuestionError, Reading, left_out, listed, option
-from readers.contents import Array, NamedFile, Positions, Variable, check_unpacked
+from readers.contents import NamedFile, Positions, StoredArray, Variable, check_unpacked
 from readers.formats import nest, phy, vectors
 from readers.tables.layouts import read_sheet
 from readers.tables.listing import read_positions
-from readers.tables.sheets import Sheet, read_text
+from readers.tables.sheets import Spreadsheet, read_text
 from simulation.errors import InputError
 
 _MOST_VARIABLES = 500
@@ -34,7 +34,7 @@ class Table(NamedTuple):
 
     name: str
     description: str
-    open: Callable[[], Sheet]
+    open: Callable[[], Spreadsheet]
 
 
 _WORKBOOK = Format("spreadsheet", "tables.workbooks:read_workbook", True)
@@ -82,7 +82,7 @@ def blaming_the_file(title: str) -> Iterator[None]:
         raise InputError(f"This is not a complete {title} file.") from error
 
 
-def _guarded(array: Array, title: str) -> Array:
+def _guarded(array: StoredArray, title: str) -> StoredArray:
     def load() -> np.ndarray:
         if not array.is_mapped:
             check_unpacked(array.shape, array.dtype.itemsize)
@@ -99,11 +99,11 @@ def variables_in(file: NamedFile, reading: Reading) -> list[Variable | Table]:
         held = pkgutil.resolve_name(f"readers.{found.reader}")(file.path)
     if found is _WORKBOOK:
         return [Table(name, *sheet) for name, sheet in held.items()]
-    return [_guarded(each, found.title) if isinstance(each, Array) else each for each in held]
+    return [_guarded(each, found.title) if isinstance(each, StoredArray) else each for each in held]
 
 
 def _may_be_a_target(variable: Variable | Table) -> bool:
-    return not isinstance(variable, Array) or (
+    return not isinstance(variable, StoredArray) or (
         variable.is_numeric
         and variable.is_spatial
         and sum(side > 1 for side in variable.shape) > 1
@@ -115,9 +115,13 @@ def _named(variables: Sequence[Variable | Table]) -> Iterator[str]:
     return (f"{each.name or 'an array'}: {each.description}" for each in variables)
 
 
-def _ways(chosen: Variable | Table, masks: Sequence[Array]) -> Iterator[Option]:
+def _ways(chosen: Variable | Table, masks: Sequence[StoredArray]) -> Iterator[Option]:
     for mask in masks:
-        if isinstance(chosen, Array) and chosen not in masks and {*mask.shape} <= {*chosen.shape}:
+        if (
+            isinstance(chosen, StoredArray)
+            and chosen not in masks
+            and {*mask.shape} <= {*chosen.shape}
+        ):
             yield option(f"{chosen.name}, within {mask.name}", variable=chosen.name, mask=mask.name)
     yield option(f"{chosen.name}: {chosen.description}", variable=chosen.name)
 
@@ -141,7 +145,7 @@ def choose(
         used = (name, reading.asked.mask, *getattr(chosen, "sources", ()))
         reading.notes += left_out("Variables", (v.name for v in variables if v.name not in used))
         return chosen
-    arrays = [each for each in usable[:_MOST_VARIABLES] if isinstance(each, Array)]
+    arrays = [each for each in usable[:_MOST_VARIABLES] if isinstance(each, StoredArray)]
     masks = [
         each
         for each in arrays
@@ -154,8 +158,10 @@ def choose(
     )
 
 
-def _mask(variables: Sequence[Variable | Table], reading: Reading) -> Array | None:
-    arrays = [each for each in variables if isinstance(each, Array) and _may_be_a_target(each)]
+def _mask(variables: Sequence[Variable | Table], reading: Reading) -> StoredArray | None:
+    arrays = [
+        each for each in variables if isinstance(each, StoredArray) and _may_be_a_target(each)
+    ]
     if len(arrays) < 2 or not (name := reading.settle("mask")):
         return None
     if mask := next((each for each in arrays if each.name == name), None):
@@ -163,7 +169,9 @@ def _mask(variables: Sequence[Variable | Table], reading: Reading) -> Array | No
     raise InputError(f"No array is named {name!r}, so it cannot be the `mask`.")
 
 
-def read_variable(files: Sequence[NamedFile], reading: Reading) -> tuple[Variable, Array | None]:
+def read_variable(
+    files: Sequence[NamedFile], reading: Reading
+) -> tuple[Variable, StoredArray | None]:
     """What is wanted of them, and the mask that is to go with it."""
     found: Variable
     mask = None
@@ -177,7 +185,7 @@ def read_variable(files: Sequence[NamedFile], reading: Reading) -> tuple[Variabl
         variables = vectors.joined(variables, reading)
         chosen = choose(variables, reading)
         found = read_sheet(chosen.open(), reading) if isinstance(chosen, Table) else chosen
-        mask = _mask(variables, reading) if isinstance(found, Array) else None
+        mask = _mask(variables, reading) if isinstance(found, StoredArray) else None
     reading.notes += found.notes
     return found, mask
 

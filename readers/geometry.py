@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from readers.choices import QuestionError, Reading, option
-from readers.contents import Array, Labels, check_pixels, check_unpacked
+from readers.contents import Labels, StoredArray, check_pixels, check_unpacked
 from readers.units import UM_PER
 from simulation.errors import InputError
 
@@ -88,7 +88,7 @@ def _settle_origin(y: Labels | None, rises: dict[str, bool], reading: Reading) -
 
 
 def upright(
-    stack: np.ndarray, array: Array, axes: str, reading: Reading
+    stack: np.ndarray, array: StoredArray, axes: str, reading: Reading
 ) -> tuple[np.ndarray, Footprint | None]:
     """`stack` is the array as `axes` lay it out. y runs up, and x to the right."""
     long = [axis for axis, side in enumerate(array.shape) if side > 1]

@@ -6,7 +6,7 @@ import numpy as np
 
 from decoder.scale import LOG_FULL_SCALE
 from readers.choices import DEFAULT_PEAK_HZ, QuestionError, Reading, option
-from readers.contents import Array
+from readers.contents import StoredArray
 from readers.survey import Survey, measured
 from readers.units import is_hz
 from simulation.errors import InputError
@@ -27,7 +27,7 @@ _AS_HZ = option("They are in Hz", units="hz")
 AS_ARBITRARY = option(f"Let the highest stand for {DEFAULT_PEAK_HZ:g} Hz", units="arbitrary")
 
 
-def _check_measured(survey: Survey, array: Array, reading: Reading) -> None:
+def _check_measured(survey: Survey, array: StoredArray, reading: Reading) -> None:
     if not survey.known:
         raise InputError("Every value is NaN.")
     if np.isinf([survey.low, survey.high]).any():
@@ -81,7 +81,7 @@ def _without_negatives(survey: Survey, reading: Reading) -> Conversion:
 
 
 def _usual_units(
-    values: np.ndarray, survey: Survey, array: Array, spec: SetupSpec, reading: Reading
+    values: np.ndarray, survey: Survey, array: StoredArray, spec: SetupSpec, reading: Reading
 ) -> str:
     if _is_log_of_spikes(values, survey):
         raise QuestionError(
@@ -150,7 +150,9 @@ def rescaled(rates_hz: np.ndarray, spec: SetupSpec, reading: Reading) -> np.ndar
     return rates_hz
 
 
-def to_rates(values: np.ndarray, array: Array, spec: SetupSpec, reading: Reading) -> Conversion:
+def to_rates(
+    values: np.ndarray, array: StoredArray, spec: SetupSpec, reading: Reading
+) -> Conversion:
     """What turns them into Hz per bin, or into a multiple of that to be `rescaled`."""
     _check_measured(survey := Survey.of(values), array, reading)
     has_peak = reading.settle("peak_rate_hz")
@@ -169,7 +171,7 @@ def to_rates(values: np.ndarray, array: Array, spec: SetupSpec, reading: Reading
     return lambda part: convert(part.astype(float)) / (peak or 1)
 
 
-def to_picture(values: np.ndarray, array: Array) -> Conversion:
+def to_picture(values: np.ndarray, array: StoredArray) -> Conversion:
     """What turns them into brightness, from 0 to 1."""
     white = array.white or 1
     low, high = float(values.min()) / white, float(values.max()) / white

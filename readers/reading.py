@@ -9,7 +9,7 @@ import numpy as np
 from readers import placing, stacks
 from readers.cell_maps import cell_map
 from readers.choices import Choices, Option, QuestionError, Reading
-from readers.contents import Array, CellRates, NamedFile, Spikes
+from readers.contents import CellRates, NamedFile, SpikeTimes, StoredArray
 from readers.files import is_risky, positions_in, read_variable
 from readers.formats import phy
 from readers.geometry import Footprint, upright
@@ -39,7 +39,7 @@ class Upload:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Finding:
     reading: Reading
     #: A map in Hz, a pattern, or a picture of the field of view. Without one, there is a problem.
     values: np.ndarray | None = None
@@ -49,7 +49,7 @@ class Outcome:
     options: tuple[Option, ...] = ()
 
 
-def _masked(stack: np.ndarray, mask: Array, axes: str, reading: Reading) -> np.ndarray:
+def _masked(stack: np.ndarray, mask: StoredArray, axes: str, reading: Reading) -> np.ndarray:
     inside = np.nan_to_num(mask.load().squeeze()) != 0
     inside = inside if axes.index("y") < axes.index("x") else inside.T
     if inside.shape != stack.shape[1:]:
@@ -59,7 +59,7 @@ def _masked(stack: np.ndarray, mask: Array, axes: str, reading: Reading) -> np.n
 
 
 def _maps(
-    array: Array, mask: Array | None, reading: Reading, *, just_one: bool
+    array: StoredArray, mask: StoredArray | None, reading: Reading, *, just_one: bool
 ) -> tuple[np.ndarray, Footprint | None]:
     """Shaped (map, row, column), in real numbers, with row 0 on top."""
     stack = stacks.as_stack(array, axes := stacks.settle_axes(array, reading), reading)
@@ -69,19 +69,19 @@ def _maps(
     return upright(_masked(stack, mask, axes, reading) if mask else stack, array, axes, reading)
 
 
-def _of_cells(cells: Spikes | CellRates, upload: Upload, reading: Reading) -> np.ndarray:
+def _of_cells(cells: SpikeTimes | CellRates, upload: Upload, reading: Reading) -> np.ndarray:
     if upload.is_picture:
         raise InputError(f"The file holds {cells.description}, and no picture.")
     positions = positions_in(upload.positions) if upload.positions else None
     return cell_map(cells, positions, upload.spec, reading)
 
 
-def _read(upload: Upload, reading: Reading) -> Outcome:
+def _read(upload: Upload, reading: Reading) -> Finding:
     (variable, mask), spec = read_variable(upload.files, reading), upload.spec
-    if isinstance(variable, Array):
+    if isinstance(variable, StoredArray):
         (values,), footprint = _maps(variable, mask, reading, just_one=True)
         if upload.kind in ("seen", "predicted"):
-            return Outcome(
+            return Finding(
                 reading, placing.in_view(values, to_picture(values, variable), spec, reading)
             )
         if upload.is_picture:
@@ -89,7 +89,7 @@ def _read(upload: Upload, reading: Reading) -> Outcome:
                 values, to_picture(values, variable), footprint, spec.leds, reading
             )
             reading.choices.pop("missing", None)
-            return Outcome(reading, np.nan_to_num(pattern).clip(0, 1))
+            return Finding(reading, np.nan_to_num(pattern).clip(0, 1))
         convert = to_rates(
             values, replace(variable, has_gaps=True) if mask else variable, spec, reading
         )
@@ -106,21 +106,21 @@ def _read(upload: Upload, reading: Reading) -> Outcome:
         reading.notes.append(
             f"It covers {known.mean():.0%} of the map. The rest gets no light, and is not scored."
         )
-    return Outcome(reading, np.nan_to_num(values).astype(np.float32), region)
+    return Finding(reading, np.nan_to_num(values).astype(np.float32), region)
 
 
-def _attempt(upload: Upload) -> Outcome:
+def _attempt(upload: Upload) -> Finding:
     reading = Reading(upload.choices)
     try:
         outcome = _read(upload, reading)
     except InputError as error:
         options = error.options if isinstance(error, QuestionError) else ()
-        return Outcome(reading, problem=str(error), options=tuple(options))
+        return Finding(reading, problem=str(error), options=tuple(options))
     reading.note_idle_choices()
     return outcome
 
 
-def read_upload(upload: Upload) -> Outcome:
+def read_upload(upload: Upload) -> Finding:
     attempt, files = partial(_attempt, upload), filter(None, (*upload.files, upload.positions))
     return isolated(attempt) if any(map(is_risky, files)) else attempt()
 
@@ -128,7 +128,7 @@ def read_upload(upload: Upload) -> Outcome:
 def own_values(upload: Upload) -> tuple[np.ndarray, list[str]]:
     """Maps before any resampling or rescaling, and notes on them. Only commands call this."""
     variable, mask = read_variable(upload.files, reading := Reading(asked := upload.choices))
-    if isinstance(variable, Array):
+    if isinstance(variable, StoredArray):
         just_one = (asked.index, asked.last_index) != (None, None)
         maps, footprint = _maps(variable, mask, reading, just_one=just_one)
         if footprint:
@@ -146,7 +146,7 @@ def pictures_in(file: NamedFile) -> Iterator[np.ndarray]:
     if is_risky(file):
         raise InputError("Pictures come as PNG, JPEG, WebP, .npy, .npz or a table.")
     variable, _ = read_variable([file], reading := Reading(Choices()))
-    if not isinstance(variable, Array):
+    if not isinstance(variable, StoredArray):
         raise InputError(f"The file holds {variable.description}, and no picture.")
     stack, _ = _maps(variable, None, reading, just_one=False)
     return (to_picture(values, variable)(values) for values in stack)

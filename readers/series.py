@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from readers.choices import DEFAULT_PEAK_HZ, Choices, QuestionError, Reading, option
-from readers.contents import Array, NamedFile, Spikes, Variable
+from readers.contents import NamedFile, SpikeTimes, StoredArray, Variable
 from readers.counting import counts_in_frames
 from readers.files import Table, choose, is_risky, variables_in
 from readers.formats.numpy_files import read_numbers
@@ -40,7 +40,7 @@ class Series(NamedTuple):
 
 
 def _is_numbers(variable: Variable | Table) -> bool:
-    return not isinstance(variable, Array) or (
+    return not isinstance(variable, StoredArray) or (
         variable.dtype.kind in "biuf" and all(variable.shape)
     )
 
@@ -59,11 +59,11 @@ def _unpack(
 ) -> Series:
     found, onsets_s = _chosen(file, part, reading := Reading(Choices(variable=variable))), None
     reading.notes += found.notes
-    if isinstance(found, Array):
+    if isinstance(found, StoredArray):
         values, onsets_s = found.load(), found.onsets_s() if found.onsets_s else None
         if len(found.axes) == 3 and {*found.axes} == {*"tyx"}:
             values = values.transpose([found.axes.index(axis) for axis in "tyx"])
-    elif isinstance(found, Spikes) and edges_s is not None:
+    elif isinstance(found, SpikeTimes) and edges_s is not None:
         values = counts_in_frames(found, edges_s, reading)
     else:
         raise InputError(f"The file holds {found.description}, and no array.")

@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 
 from readers.choices import QuestionError, Reading, option
-from readers.contents import Array, check_pixels
+from readers.contents import StoredArray, check_pixels
 from simulation.errors import InputError
 
 #: Time, planes, channels, rows and columns.
@@ -42,7 +42,7 @@ def _orders(shape: list[int]) -> Iterator[str]:
                 yield order
 
 
-def _usual_axes(array: Array, shape: list[int]) -> str | None:
+def _usual_axes(array: StoredArray, shape: list[int]) -> str | None:
     """The file's own, or else its format's custom, unless the shape speaks for another."""
     if array.axes:
         return "".join(axis for axis, side in zip(array.axes, array.shape, strict=True) if side > 1)
@@ -52,7 +52,7 @@ def _usual_axes(array: Array, shape: list[int]) -> str | None:
     return None if own > best and (own > _USUAL_ASPECT or best == 1) else array.order
 
 
-def _ask_for_axes(array: Array, shape: list[int]) -> QuestionError:
+def _ask_for_axes(array: StoredArray, shape: list[int]) -> QuestionError:
     def label(axes: str) -> str:
         rows, columns = _sides(shape, axes)
         count = np.prod(shape) // (rows * columns)
@@ -67,7 +67,7 @@ def _ask_for_axes(array: Array, shape: list[int]) -> QuestionError:
     )
 
 
-def settle_axes(array: Array, reading: Reading) -> str:
+def settle_axes(array: StoredArray, reading: Reading) -> str:
     """A letter for each axis that is longer than 1."""
     if not any(_orders(shape := [side for side in array.shape if side > 1])):
         raise InputError(
@@ -92,7 +92,7 @@ def _pick(name: str, count: int, reading: Reading) -> int:
     return int(number)
 
 
-def as_stack(array: Array, axes: str, reading: Reading) -> np.ndarray:
+def as_stack(array: StoredArray, axes: str, reading: Reading) -> np.ndarray:
     """The file's own values of one plane and channel, shaped (map, row, column)."""
     shape, names = [side for side in array.shape if side > 1], {"z": "plane", "c": "channel"}
     picked = tuple(

@@ -100,7 +100,7 @@ def import_dataset(
     setup: Setup,
     name: str,
     owner: User | None,
-    arrays: Sequence[imports.Source],
+    arrays: Sequence[imports.Loader],
     axes: str = imports.AXES[0],
     progress: Callable[[float], None] = lambda _: None,
     notes: Sequence[str] = (),

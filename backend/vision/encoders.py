@@ -94,7 +94,7 @@ def create_encoder(
 
 
 def _train(encoder: Encoder, lease: Lease) -> None:
-    from encoder.fitting import Course
+    from encoder.fitting import EncoderCourse
     from learning.training import Curve, choose_device, room_on
 
     def report(stage: str, done: float, curve: Curve) -> None:
@@ -104,7 +104,7 @@ def _train(encoder: Encoder, lease: Lease) -> None:
         # A round of tracking is stored only at its end.
         (lease.report if stage.startswith("Tracking") else lease.checkpoint)(stage, done)
 
-    course = Course(
+    course = EncoderCourse(
         [recording.folder for recording in encoder.used],
         Architecture(**encoder.architecture),
         Settings(**encoder.settings),

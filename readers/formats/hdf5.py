@@ -9,7 +9,7 @@ import numpy as np
 
 from readers import units
 from readers.choices import left_out
-from readers.contents import Array, Labels, Variable
+from readers.contents import Labels, StoredArray, Variable
 from readers.formats import sonata
 from readers.formats.hdf5_nodes import datasets, scaled, text_attribute, whole
 from readers.formats.vectors import pixel_um
@@ -55,7 +55,7 @@ def _number(dataset: Any, names: tuple[str, ...], usual: float) -> float:
     )
 
 
-def _array(path: Path, dataset: Any) -> Array:
+def _array(path: Path, dataset: Any) -> StoredArray:
     gap = _number(dataset, _GAPS, np.nan)
     scale = _number(dataset, _FACTORS, 1), _number(dataset, _OFFSETS, 0), gap
     stated = (
@@ -66,7 +66,7 @@ def _array(path: Path, dataset: Any) -> Array:
     }
     followed = {*sizes, *_FACTORS, *_OFFSETS, *_GAPS, *_UNITS, "DIMENSION_LABELS", "DIMENSION_LIST"}
     axes, labels = _dimensions(dataset) if dataset.ndim > 1 else ("", {})
-    return Array(
+    return StoredArray(
         dataset.name[1:],
         dataset.shape,
         dataset.dtype,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import ExifTags, Image
 
-from readers.contents import MAX_SIDE, Array, check_pixels
+from readers.contents import MAX_SIDE, StoredArray, check_pixels
 from simulation.errors import InputError
 from simulation.maps import bands
 
@@ -41,7 +41,7 @@ def _bands(image: Image.Image, path: Path, rows: Iterator[slice]) -> Iterator[np
         yield np.asarray(band)[..., None] if is_grey else np.asarray(band.convert("RGBA"))
 
 
-def _arrays(image: Image.Image, path: Path) -> list[Array]:
+def _arrays(image: Image.Image, path: Path) -> list[StoredArray]:
     is_deep, notes = image.mode.startswith("I") or _is_deep_colour(image), dict[str, None]()
     pixels = np.empty(image.size[::-1], np.uint16 if is_deep else np.uint8)
     white, opacity = 65535 if is_deep else 255, np.zeros(pixels.shape, pixels.dtype)
@@ -58,16 +58,16 @@ def _arrays(image: Image.Image, path: Path) -> list[Array]:
         raise InputError(f"The picture is a film of {frames} frames. Save one, or a TIFF stack.")
     swap, down, across = TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1), (0, 1, 1))
 
-    def array(name: str, values: np.ndarray, *said: str) -> Array:
+    def array(name: str, values: np.ndarray, *said: str) -> StoredArray:
         shown = (values.T if swap else values)[::down, ::across]
-        return Array(name, shown.shape, shown.dtype, lambda: shown, white=white, notes=said)
+        return StoredArray(name, shown.shape, shown.dtype, lambda: shown, white=white, notes=said)
 
     if _TRANSPARENT in notes and not pixels.any() and opacity.any():  # only its opacity shows it
         return [array("its black shape, as bright", opacity), array("as on white", white - opacity)]
     return [array("", pixels, *notes)]
 
 
-def read_image(path: Path) -> list[Array]:
+def read_image(path: Path) -> list[StoredArray]:
     try:
         with Image.open(path, formats=("PNG", "JPEG", "WEBP")) as opened:
             check_pixels(*opened.size[::-1])

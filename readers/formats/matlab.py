@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 from scipy import io, sparse
 
-from readers.contents import Array
+from readers.contents import StoredArray
 from readers.formats.hdf5_nodes import load_dataset, require_one_file, text_attribute, whole
 
 _ORDER = "yxt"
@@ -24,7 +24,7 @@ def _dense(path: Path, name: str) -> np.ndarray:
     return _as_numbers(load_dataset(path, name)).T
 
 
-def _sparse(name: str, group: Any) -> Array:
+def _sparse(name: str, group: Any) -> StoredArray:
     starts = whole(group["jc"])
     rows, values = (
         whole(group[key]) if key in group else np.zeros(0, int) for key in ("ir", "data")
@@ -32,10 +32,10 @@ def _sparse(name: str, group: Any) -> Array:
     shape = int(group.attrs["MATLAB_sparse"]), len(starts) - 1
     matrix = sparse.csc_array((_as_numbers(values), rows, starts), shape)
     matrix.check_format()
-    return Array(name, shape, matrix.dtype, matrix.toarray, _ORDER)
+    return StoredArray(name, shape, matrix.dtype, matrix.toarray, _ORDER)
 
 
-def _stored(path: Path, name: str, node: Any) -> Iterator[Array]:
+def _stored(path: Path, name: str, node: Any) -> Iterator[StoredArray]:
     """In v7.3, the items of cell arrays and of struct arrays are references."""
     kind = text_attribute(node, "MATLAB_class")
     if "MATLAB_sparse" in node.attrs:
@@ -57,20 +57,20 @@ def _stored(path: Path, name: str, node: Any) -> Iterator[Array]:
         dtype = np.dtype(
             numbers if kind.startswith(_NUMERIC) else str if kind == "char" else object
         )
-        yield Array(name, node.shape[::-1], dtype, partial(_dense, path, node.name), _ORDER)
+        yield StoredArray(name, node.shape[::-1], dtype, partial(_dense, path, node.name), _ORDER)
 
 
-def _read_v73(path: Path) -> list[Array]:
+def _read_v73(path: Path) -> list[StoredArray]:
     with h5py.File(path) as file:
         require_one_file(file)
         names = (name for name in file if not name.startswith("#"))
         return [array for name in names for array in _stored(path, name, file[name])]
 
 
-def _arrays(name: str, value: Any) -> Iterator[Array]:
+def _arrays(name: str, value: Any) -> Iterator[StoredArray]:
     """The value itself, or what a struct or a cell array holds."""
     if hasattr(value, "toarray"):  # sparse
-        yield Array(name, value.shape, value.dtype, value.toarray, _ORDER)
+        yield StoredArray(name, value.shape, value.dtype, value.toarray, _ORDER)
     elif not isinstance(value, np.ndarray):
         return
     elif value.dtype.names:
@@ -82,10 +82,10 @@ def _arrays(name: str, value: Any) -> Iterator[Array]:
         for number, item in enumerate(value.ravel("F"), 1):
             yield from _arrays(f"{name}{{{number}}}", item)
     else:
-        yield Array(name, value.shape, value.dtype, lambda: value, _ORDER)
+        yield StoredArray(name, value.shape, value.dtype, lambda: value, _ORDER)
 
 
-def read_mat(path: Path) -> list[Array]:
+def read_mat(path: Path) -> list[StoredArray]:
     if h5py.is_hdf5(path):
         return _read_v73(path)
     stored = io.loadmat(path, appendmat=False)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from readers.choices import Reading
-from readers.contents import Array, NamedFile, Spikes
+from readers.contents import NamedFile, SpikeTimes, StoredArray
 from readers.tables.layouts import read_sheet
 from readers.tables.numbers import Kind
 from readers.tables.sheets import read_text
@@ -15,20 +15,20 @@ from simulation.errors import InputError
 ENDINGS = (".dat", ".gdf")
 
 
-def _part(file: NamedFile, reading: Reading) -> Spikes | Array | None:
+def _part(file: NamedFile, reading: Reading) -> SpikeTimes | StoredArray | None:
     """None for a thread whose cells were silent."""
     sheet = read_text(file.path, reading)
     if not (sheet.kinds == Kind.NUMBER).any():
         return None
     spikes = read_sheet(sheet, reading, "list" if sheet.lengths[-1] < 4 else None)
-    if isinstance(spikes, Array):  # other programs use this ending too
+    if isinstance(spikes, StoredArray):  # other programs use this ending too
         return spikes
-    if not isinstance(spikes, Spikes):
+    if not isinstance(spikes, SpikeTimes):
         raise InputError("This is not a list of spikes, with a sender and a time on each line.")
     return replace(spikes, time_unit=spikes.time_unit or "ms", is_dealt=True)
 
 
-def _joined(parts: Sequence[Spikes]) -> Spikes:
+def _joined(parts: Sequence[SpikeTimes]) -> SpikeTimes:
     ids, cell = np.unique(np.concatenate([part.ids for part in parts]), return_inverse=True)
     is_plain = all(part.trial is None and part.populations is None for part in parts)
     if len(ids) < len(cell) or len({part.time_unit for part in parts}) > 1 or not is_plain:
@@ -47,16 +47,16 @@ def _joined(parts: Sequence[Spikes]) -> Spikes:
     )
 
 
-def read_nest(files: Sequence[NamedFile], reading: Reading) -> Spikes | Array:
+def read_nest(files: Sequence[NamedFile], reading: Reading) -> SpikeTimes | StoredArray:
     if other := next((file for file in files if file.ending not in ENDINGS), None):
         raise InputError(
             f"{other.name} cannot be read with other files. Only NEST's .dat or .gdf files go "
             "together, and Kilosort's."
         )
-    parts: list[Spikes] = []
+    parts: list[SpikeTimes] = []
     for file in files:
         try:
-            if isinstance(part := _part(file, reading), Array):
+            if isinstance(part := _part(file, reading), StoredArray):
                 if len(files) == 1:
                     return part
                 raise InputError("This is a map, so give it alone.")

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from readers.contents import Array
+from readers.contents import StoredArray
 from simulation.errors import InputError
 
 #: A file, or an open one.
@@ -44,9 +44,9 @@ def read_stack(path: Path) -> np.ndarray:
     return array.reshape(-1, *array.shape[-2:])
 
 
-def read_npy(path: Path) -> list[Array]:
+def read_npy(path: Path) -> list[StoredArray]:
     array = read_numbers(path, "biufc")
-    return [Array("", array.shape, array.dtype, lambda: array, is_mapped=True)]
+    return [StoredArray("", array.shape, array.dtype, lambda: array, is_mapped=True)]
 
 
 def _load_member(file: Archive, member: str) -> np.ndarray:
@@ -54,7 +54,7 @@ def _load_member(file: Archive, member: str) -> np.ndarray:
         return np.asarray(np.lib.format.read_array(stream))
 
 
-def read_npz(file: Archive) -> list[Array]:
+def read_npz(file: Archive) -> list[StoredArray]:
     """Only the headers are unpacked."""
     arrays = []
     with ZipFile(file) as archive:
@@ -66,5 +66,7 @@ def read_npz(file: Archive) -> list[Array]:
                     if is_first_version
                     else np.lib.format.read_array_header_2_0(stream)
                 )
-            arrays.append(Array(member[:-4], shape, dtype, partial(_load_member, file, member)))
+            arrays.append(
+                StoredArray(member[:-4], shape, dtype, partial(_load_member, file, member))
+            )
     return arrays

@@ -13,7 +13,7 @@ from pynwb.misc import Units
 
 from readers import units
 from readers.choices import left_out
-from readers.contents import Array, Positions, Spikes, Variable
+from readers.contents import Positions, SpikeTimes, StoredArray, Variable
 from readers.formats.hdf5_nodes import load_dataset, require_one_file, scaled, whole
 
 _USED = {"spike_times", "obs_intervals", "population", "electrodes", "x", "y", "x_um", "y_um"}
@@ -62,12 +62,12 @@ def _intervals(table: Any) -> np.ndarray | None:
     return np.stack([_column(table, end) for end in ("start_time", "stop_time")], 1)
 
 
-def _spikes(table: Units, nwb: Any) -> Spikes:
+def _spikes(table: Units, nwb: Any) -> SpikeTimes:
     ids, times = whole(table.id.data).astype(str), _ragged(table["spike_times"])
     has = {*table.colnames}
     populations = _column(table, "population").astype(str) if "population" in has else None
     others = (name for name in nwb.intervals if name not in ("trials", "invalid_times"))
-    return Spikes(
+    return SpikeTimes(
         name=table.name,
         ids=ids,
         populations=populations,
@@ -104,14 +104,14 @@ def _onsets_s(
     return load_dataset(path, timestamps) if timestamps else first_s + np.arange(count) / rate_hz
 
 
-def _array(path: Path, item: Any) -> Array:
+def _array(path: Path, item: Any) -> StoredArray:
     data, scale = item.data, (getattr(item, "conversion", 1), getattr(item, "offset", 0))
     is_image, onsets = isinstance(item, ImageSeries | GrayscaleImage), None
     if isinstance(item, TimeSeries):
         clock = getattr(item.timestamps, "name", ""), item.starting_time, item.rate
         onsets = partial(_onsets_s, path, *clock, len(data))
     is_pixels = is_image and data.dtype.kind == "u" and scale == (1, 0)
-    return Array(
+    return StoredArray(
         data.name[1:].removesuffix("/data"),
         data.shape,
         data.dtype,

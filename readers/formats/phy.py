@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from readers.choices import QuestionError, Reading, left_out, option
-from readers.contents import NamedFile, Positions, Spikes, check_unpacked
+from readers.contents import NamedFile, Positions, SpikeTimes, check_unpacked
 from readers.formats.numpy_files import read_numbers
 from readers.tables.sheets import read_text
 from simulation.errors import InputError
@@ -63,7 +63,7 @@ def _kept(ids: np.ndarray, path: Path, reading: Reading) -> np.ndarray:
     return np.asarray(kept)
 
 
-def read_phy(files: Sequence[NamedFile], reading: Reading) -> Spikes:
+def read_phy(files: Sequence[NamedFile], reading: Reading) -> SpikeTimes:
     paths = {file.name: file.path for file in files}
     if (clusters := next((paths[name] for name in _CLUSTERS if name in paths), None)) is None:
         raise InputError(f"Give Kilosort's files together, or those it has of {', '.join(NAMES)}.")
@@ -82,7 +82,7 @@ def read_phy(files: Sequence[NamedFile], reading: Reading) -> Spikes:
             (sums_um / np.bincount(cell)[:, None])[kept], ids[kept], "um", notes=(note,)
         )
     stated = _SAMPLING.search(paths["params.py"].read_bytes()) if "params.py" in paths else None
-    return Spikes(
+    return SpikeTimes(
         ids=ids[kept],
         positions=positions,
         cell=(np.cumsum(kept) - 1)[cell[kept[cell]]],

@@ -7,12 +7,12 @@ import h5py
 import numpy as np
 
 from readers import units
-from readers.contents import Positions, Spikes
+from readers.contents import Positions, SpikeTimes
 from readers.formats.hdf5_nodes import require_one_file, text_attribute, whole
 from simulation.errors import InputError
 
 
-def spikes_in(file: h5py.File) -> Spikes | None:
+def spikes_in(file: h5py.File) -> SpikeTimes | None:
     """Each population has a group under /spikes. Before version 0.1 there was one, with gids."""
     if not isinstance(file.get("spikes", getlink=True), h5py.HardLink):
         return None
@@ -37,7 +37,7 @@ def spikes_in(file: h5py.File) -> Spikes | None:
         cells.append(cell + len(ids))
         ids += own.astype(np.int64).astype(str).tolist()
         populations += [name] * len(own)
-    return Spikes(
+    return SpikeTimes(
         name="spikes",
         ids=np.array(ids, str),
         populations=None if "" in groups else np.array(populations, str),

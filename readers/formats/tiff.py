@@ -10,7 +10,7 @@ import tifffile
 from tifffile import PHOTOMETRIC
 
 from readers import units
-from readers.contents import Array, check_unpacked
+from readers.contents import StoredArray, check_unpacked
 from readers.formats.images import COLOURED, LUMA, TURNS
 from simulation.errors import InputError
 
@@ -134,7 +134,7 @@ def _axes(series: Any) -> dict[str, int]:
     return order | dict(zip("yx", sides, strict=True))
 
 
-def _arrays(path: Path, file: Any, number: int) -> Iterator[Array]:
+def _arrays(path: Path, file: Any, number: int) -> Iterator[StoredArray]:
     series, line = file.series[number], _calibration(file)
     palette, axes, size_um = _palette(series.keyframe), _axes(series), _pixel_um(file, number)
     # A palette of colours may only dress up measured values.
@@ -144,7 +144,7 @@ def _arrays(path: Path, file: Any, number: int) -> Iterator[Array]:
         for as_shown in (False, True) if is_dressed else (True,):
             is_colour = series.keyframe.photometric not in _GREY or (is_dressed and as_shown)
             white = 255 if palette is not None and as_shown else _white(file, number)
-            yield Array(
+            yield StoredArray(
                 name + (", as stored", ", as shown")[as_shown] * is_dressed,
                 tuple(axes.values()),
                 series.dtype,
@@ -157,7 +157,7 @@ def _arrays(path: Path, file: Any, number: int) -> Iterator[Array]:
             )
 
 
-def read_tiff(path: Path) -> list[Array]:
+def read_tiff(path: Path) -> list[StoredArray]:
     with _open(path) as file:
         return [
             array for number in range(len(file.series)) for array in _arrays(path, file, number)

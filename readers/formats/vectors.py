@@ -10,7 +10,7 @@ import numpy as np
 
 from readers import units
 from readers.choices import Reading
-from readers.contents import Array, Labels, Variable
+from readers.contents import Labels, StoredArray, Variable
 from readers.tables import lists, roles
 from readers.tables.columns import Column, claims, role_of
 from simulation.errors import InputError
@@ -20,15 +20,15 @@ _PIXEL_SIZE = re.compile(
 )
 
 
-def _folder(array: Array) -> str:
+def _folder(array: StoredArray) -> str:
     return re.sub(r"[^./]*$", "", array.name)
 
 
-def _heading(array: Array) -> str:
+def _heading(array: StoredArray) -> str:
     return f"{array.name.removeprefix(_folder(array))} {array.unit}".strip()
 
 
-def _length(array: Array) -> int:
+def _length(array: StoredArray) -> int:
     """0, unless it is a vector of real numbers."""
     size = math.prod(array.shape)
     return size if array.dtype.kind in "iuf" and size == max(array.shape, default=1) else 0
@@ -44,7 +44,7 @@ def pixel_um(name: str, value: np.ndarray, unit: str = "") -> tuple[float, float
     return (float(sizes_um[0]), float(sizes_um[-1])) if is_sound else None
 
 
-def _with_coordinates(array: Array, siblings: Sequence[Array]) -> Array:
+def _with_coordinates(array: StoredArray, siblings: Sequence[StoredArray]) -> StoredArray:
     long = [axis for axis, side in enumerate(array.shape) if side > 1]
     if len(long) < 2 or array.labels:
         return array
@@ -75,7 +75,7 @@ def _with_coordinates(array: Array, siblings: Sequence[Array]) -> Array:
     return array
 
 
-def _column(array: Array) -> Column:
+def _column(array: StoredArray) -> Column:
     numbers = array.load().ravel().astype(float)
     words, codes = np.unique(numbers, return_inverse=True)
 
@@ -85,7 +85,7 @@ def _column(array: Array) -> Column:
     return Column(_heading(array), array.name, numbers, codes + 1, np.r_[0, words], refuse)
 
 
-def _as_list(vectors: Sequence[Array], reading: Reading) -> Variable | None:
+def _as_list(vectors: Sequence[StoredArray], reading: Reading) -> Variable | None:
     """Vectors of one length, if their names make them spikes or cells."""
     name = " + ".join(each.name for each in vectors)
     if not roles.is_list(list(claims([*map(_heading, vectors)]))) or reading.asked.variable not in (
@@ -101,12 +101,14 @@ def _as_list(vectors: Sequence[Array], reading: Reading) -> Variable | None:
     )
 
 
-def joined[Other](variables: Sequence[Array | Other], reading: Reading) -> list[Variable | Other]:
+def joined[Other](
+    variables: Sequence[StoredArray | Other], reading: Reading
+) -> list[Variable | Other]:
     """With coordinates given to their maps, and with the lists that vectors make."""
-    arrays = sorted((each for each in variables if isinstance(each, Array)), key=_folder)
+    arrays = sorted((each for each in variables if isinstance(each, StoredArray)), key=_folder)
     small = {folder: [a for a in own if _length(a)] for folder, own in groupby(arrays, _folder)}
     found: list[Variable | Other] = [
-        _with_coordinates(each, small[_folder(each)]) if isinstance(each, Array) else each
+        _with_coordinates(each, small[_folder(each)]) if isinstance(each, StoredArray) else each
         for each in variables
     ]
     for vectors in small.values():

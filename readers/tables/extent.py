@@ -9,7 +9,7 @@ from readers.choices import QuestionError, Reading, option
 from readers.stacks import MIN_SIDE
 from readers.tables.margins import SUMMARY
 from readers.tables.numbers import Kind
-from readers.tables.sheets import Block, Sheet, letters
+from readers.tables.sheets import Block, Spreadsheet, letters
 from simulation.errors import InputError
 
 GAPS = ("keep", "close")
@@ -26,7 +26,7 @@ def _holds_values(kinds: np.ndarray) -> np.ndarray:
     return np.asarray((kinds == Kind.NUMBER) | (kinds == Kind.MISSING))
 
 
-def _data_rows(sheet: Sheet) -> np.ndarray:
+def _data_rows(sheet: Spreadsheet) -> np.ndarray:
     """Whether each has values. "Exported, 2026" has not, and nor has a named total."""
     values, text = _holds_values(sheet.kinds), sheet.kinds == Kind.TEXT
     core = 2 * values.sum(0) > values.sum(0).max()
@@ -49,7 +49,7 @@ def _runs(places: np.ndarray) -> list[np.ndarray]:
     return np.split(places, np.flatnonzero(np.diff(places) > 1) + 1)
 
 
-def _parts(sheet: Sheet, block: Block, axis: int, filled: np.ndarray) -> list[Block]:
+def _parts(sheet: Spreadsheet, block: Block, axis: int, filled: np.ndarray) -> list[Block]:
     """The block as its empty lines divide it, each part cut to its own values."""
     parts = []
     for run in _runs(block[axis][filled]):
@@ -59,7 +59,7 @@ def _parts(sheet: Sheet, block: Block, axis: int, filled: np.ndarray) -> list[Bl
     return parts
 
 
-def _has_label(sheet: Sheet, block: Block, axis: int) -> np.ndarray:
+def _has_label(sheet: Spreadsheet, block: Block, axis: int) -> np.ndarray:
     """Whether each line has text just before the block."""
     kinds = sheet.kinds if axis == 0 else sheet.kinds.T
     if (before := block[1 - axis][0] - 1) < 0:
@@ -67,7 +67,7 @@ def _has_label(sheet: Sheet, block: Block, axis: int) -> np.ndarray:
     return np.asarray(kinds[:, before] == Kind.TEXT)
 
 
-def _with_labelled_ends(sheet: Sheet, block: Block, axis: int) -> Block:
+def _with_labelled_ends(sheet: Spreadsheet, block: Block, axis: int) -> Block:
     """An empty line with a label like the others' is an unmeasured one."""
     labelled, lines = _has_label(sheet, block, axis), block[axis]
     if not labelled[lines].all():
@@ -89,7 +89,7 @@ def _with_labelled_ends(sheet: Sheet, block: Block, axis: int) -> Block:
     return block.along(axis, np.arange(first, last + 1))
 
 
-def _settle_gaps(sheet: Sheet, block: Block, axis: int, reading: Reading) -> Block:
+def _settle_gaps(sheet: Spreadsheet, block: Block, axis: int, reading: Reading) -> Block:
     """Lines without values may be spacing, unmeasured, or the border between two tables."""
     kinds, lines, word = block.of(sheet.kinds), block[axis], ("line", "column")[axis]
     filled = np.asarray(_holds_values(kinds).any(1 - axis))
@@ -135,7 +135,7 @@ def _settle_gaps(sheet: Sheet, block: Block, axis: int, reading: Reading) -> Blo
     )
 
 
-def _with_empty_edges(sheet: Sheet, block: Block, axis: int, reading: Reading) -> Block:
+def _with_empty_edges(sheet: Spreadsheet, block: Block, axis: int, reading: Reading) -> Block:
     """Lines of bare separators next to it are margins, unless they would make it square."""
     lines = block[axis]
     if axis:
@@ -159,7 +159,7 @@ def _with_empty_edges(sheet: Sheet, block: Block, axis: int, reading: Reading) -
     return block.along(axis, around) if way == "keep" else block
 
 
-def _check_for_strays(sheet: Sheet, block: Block) -> None:
+def _check_for_strays(sheet: Spreadsheet, block: Block) -> None:
     """A number or two beside a full table may be a date or a remark."""
     held = _holds_values(block.of(sheet.kinds))
     if held.all() or not (rows := 2 * held.sum(1) > held.shape[1]).any():
@@ -178,7 +178,7 @@ def _check_for_strays(sheet: Sheet, block: Block) -> None:
         )
 
 
-def find_extent(sheet: Sheet, reading: Reading) -> Block:
+def find_extent(sheet: Spreadsheet, reading: Reading) -> Block:
     if not (sheet.kinds == Kind.NUMBER).any() or not (rows := _data_rows(sheet)).any():
         raise InputError("No rows of numbers were found. A map is a table with one number per bin.")
     block = Block(_span(rows), _span(_holds_values(sheet.kinds[rows]).any(0)))

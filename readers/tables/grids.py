@@ -6,18 +6,18 @@ import numpy as np
 
 from readers import units
 from readers.choices import QuestionError, Reading, left_out, option
-from readers.contents import Array, Labels
+from readers.contents import Labels, StoredArray
 from readers.tables import labels, margins, view
 from readers.tables.extent import find_extent
 from readers.tables.numbers import ERROR, Kind
-from readers.tables.sheets import Block, Sheet, letters
+from readers.tables.sheets import Block, Spreadsheet, letters
 from simulation.errors import InputError
 
 
-class Grid:
+class LabelledGrid:
     """A sheet's data, with the row above it and the column beside it that label it."""
 
-    def __init__(self, sheet: Sheet, reading: Reading) -> None:
+    def __init__(self, sheet: Spreadsheet, reading: Reading) -> None:
         self.sheet, self.reading = sheet, reading
         if given := reading.settle("range"):
             self.data = Block.named(given, sheet)
@@ -158,12 +158,12 @@ class Grid:
             *left_out("Columns", beside),
         )
 
-    def array(self) -> Array:
+    def array(self) -> StoredArray:
         self.check_cells()
         values, sheet = self.values, self.sheet
         absent = np.unique(self.data.of(sheet.codes)[np.isnan(values)])
         has_errors = len(absent) > 0 and all(map(ERROR.fullmatch, sheet.words[absent]))
-        return Array(
+        return StoredArray(
             "",
             values.shape,
             values.dtype,

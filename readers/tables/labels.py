@@ -9,7 +9,7 @@ from readers import units
 from readers.choices import QuestionError, Reading, option
 from readers.contents import Labels
 from readers.tables.numbers import Kind
-from readers.tables.sheets import Block, Sheet
+from readers.tables.sheets import Block, Spreadsheet
 
 #: Whether the first row, and the first column, are labels.
 LABELS = {
@@ -53,7 +53,7 @@ def _stem(text: str) -> str:
     return re.sub(r"[^a-z]", "", text.casefold())
 
 
-def heading_row(sheet: Sheet, block: Block) -> int | None:
+def heading_row(sheet: Spreadsheet, block: Block) -> int | None:
     """The nearest line above it, if that has a label for most of its columns."""
     above = np.flatnonzero(sheet.kinds[: block.rows[0]].any(1))
     if len(above) and 2 * np.count_nonzero(sheet.kinds[above[-1], block.columns]) > block.shape[1]:
@@ -61,7 +61,7 @@ def heading_row(sheet: Sheet, block: Block) -> int | None:
     return None
 
 
-def side_column(sheet: Sheet, block: Block) -> int | None:
+def side_column(sheet: Spreadsheet, block: Block) -> int | None:
     column = int(block.columns[0]) - 1
     has_labels = (
         column >= 0 and 2 * np.count_nonzero(sheet.kinds[block.rows, column]) > block.shape[0]
@@ -69,7 +69,7 @@ def side_column(sheet: Sheet, block: Block) -> int | None:
     return column if has_labels else None
 
 
-def labels_outside(sheet: Sheet, block: Block, axis: int) -> int | None:
+def labels_outside(sheet: Spreadsheet, block: Block, axis: int) -> int | None:
     """The line that labels a range's rows or columns. A line of more data does not."""
     if (nearest := (side_column, heading_row)[axis](sheet, block)) is None:
         return None
@@ -86,7 +86,9 @@ def labels_outside(sheet: Sheet, block: Block, axis: int) -> int | None:
     return found[0] if found else None
 
 
-def _stated(sheet: Sheet, block: Block, values: np.ndarray) -> tuple[bool | None, bool | None]:
+def _stated(
+    sheet: Spreadsheet, block: Block, values: np.ndarray
+) -> tuple[bool | None, bool | None]:
     """What the cells around the first row and column show them to be, if anything."""
     (top, left), heading, side = (
         (own[0] for own in block),
@@ -114,7 +116,7 @@ def _stated(sheet: Sheet, block: Block, values: np.ndarray) -> tuple[bool | None
     return False, True if _is_ordered(values[:, 0]) and (is_index or is_short) else None
 
 
-def settle_labels(sheet: Sheet, block: Block, reading: Reading) -> tuple[bool, bool]:
+def settle_labels(sheet: Spreadsheet, block: Block, reading: Reading) -> tuple[bool, bool]:
     """Whether the block's first row, and its first column, label the others."""
     if given := reading.settle("labels"):
         top, side = LABELS[given]

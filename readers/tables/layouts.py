@@ -4,14 +4,14 @@ import numpy as np
 
 from readers import units
 from readers.choices import QuestionError, Reading, option
-from readers.contents import Spikes, Variable
+from readers.contents import SpikeTimes, Variable
 from readers.stacks import could_be_a_map
 from readers.tables import listing, view
 from readers.tables.columns import claims, role_of
-from readers.tables.grids import Grid
+from readers.tables.grids import LabelledGrid
 from readers.tables.numbers import Kind
 from readers.tables.roles import is_list
-from readers.tables.sheets import Sheet, letters
+from readers.tables.sheets import Spreadsheet, letters
 from simulation.errors import InputError
 
 LAYOUTS = {
@@ -36,11 +36,11 @@ def _is_list(found: listing.Listing) -> bool:
     )
 
 
-def _lines(grid: Grid, axis: int) -> np.ndarray:
+def _lines(grid: LabelledGrid, axis: int) -> np.ndarray:
     return grid.values.T if axis else grid.values
 
 
-def _could_be_trains(grid: Grid, axis: int) -> bool:
+def _could_be_trains(grid: LabelledGrid, axis: int) -> bool:
     """Whether each line rises in uneven steps until it ends, as a cell's spike times do."""
     lines = _lines(grid, axis)
     known, steps = ~np.isnan(lines), np.diff(lines)
@@ -56,13 +56,13 @@ def _could_be_trains(grid: Grid, axis: int) -> bool:
     )
 
 
-def _trains(grid: Grid, axis: int) -> Spikes:
+def _trains(grid: LabelledGrid, axis: int) -> SpikeTimes:
     if len(text := np.argwhere(grid.data.of(grid.sheet.kinds) == Kind.TEXT)):
         raise grid.sheet.refuse(grid.data.rows[text[0, 0]], grid.data.columns[text[0, 1]])
     lines, names = _lines(grid, axis), grid.names(axis)
     usual = [letters(own) for own in range(len(lines))]
     cell, place = np.nonzero(~np.isnan(lines))
-    return Spikes(
+    return SpikeTimes(
         ids=np.array([name or other for name, other in zip(names, usual, strict=True)]),
         is_ordered=True,
         cell=cell,
@@ -72,14 +72,14 @@ def _trains(grid: Grid, axis: int) -> Spikes:
     )
 
 
-def _check_for_rows(sheet: Sheet) -> None:
+def _check_for_rows(sheet: Spreadsheet) -> None:
     if not (sheet.kinds == Kind.NUMBER).any():
         tops = (claims(list(sheet.text(row)[:20])) for row in range(min(len(sheet.kinds), 20)))
         if any({"cell", "time"} <= roles.keys() for roles in tops):
             raise InputError("No spikes were recorded: the file has headings, and nothing below.")
 
 
-def read_sheet(sheet: Sheet, reading: Reading, usual: str | None = None) -> Variable:
+def read_sheet(sheet: Spreadsheet, reading: Reading, usual: str | None = None) -> Variable:
     """`usual` is the layout that the format has. A `matrix` is a map of any shape, or spikes."""
     view.show(sheet, reading)
     _check_for_rows(sheet)
@@ -97,7 +97,7 @@ def read_sheet(sheet: Sheet, reading: Reading, usual: str | None = None) -> Vari
             return listing.read_list(sheet, found, reading)
         if layout:
             raise InputError("This is not a list, with a spike or a cell on each line.")
-    grid = Grid(sheet, reading)
+    grid = LabelledGrid(sheet, reading)
     if layout in _TRAINS:
         return _trains(grid, _TRAINS.index(layout))
     if not layout and (ways := [way for n, way in enumerate(_TRAINS) if _could_be_trains(grid, n)]):

@@ -13,7 +13,7 @@ from readers.tables import roles as role_rules
 from readers.tables.columns import Column, claims
 from readers.tables.margins import SUMMARY
 from readers.tables.numbers import Kind
-from readers.tables.sheets import Block, Sheet, letters
+from readers.tables.sheets import Block, Spreadsheet, letters
 from simulation.errors import InputError
 
 _MOST_TITLE_ROWS, _MOST_COLUMNS = 100, 200
@@ -31,7 +31,7 @@ class Listing(NamedTuple):
         return set(claims(self.headings))
 
 
-def _below_headings(sheet: Sheet, within: Block) -> Block:
+def _below_headings(sheet: Spreadsheet, within: Block) -> Block:
     """All of it, unless a line of words near its top gives two roles."""
     for place, row in enumerate(within.rows[:_MOST_TITLE_ROWS]):
         is_words = Kind.NUMBER not in sheet.kinds[row, within.columns]
@@ -42,7 +42,7 @@ def _below_headings(sheet: Sheet, within: Block) -> Block:
     return within
 
 
-def _body(sheet: Sheet, within: Block) -> np.ndarray:
+def _body(sheet: Spreadsheet, within: Block) -> np.ndarray:
     """The rows with numbers, between the first and last that have them where most rows do."""
     kinds = (within := _below_headings(sheet, within)).of(sheet.kinds)
     if not (has_numbers := (is_number := kinds == Kind.NUMBER).any(1)).any():
@@ -60,7 +60,7 @@ def _body(sheet: Sheet, within: Block) -> np.ndarray:
     return np.asarray(within.rows[first : last + 1][has_numbers[first : last + 1]])
 
 
-def _headings(sheet: Sheet, first: int, columns: np.ndarray) -> tuple[list[int], list[str]]:
+def _headings(sheet: Spreadsheet, first: int, columns: np.ndarray) -> tuple[list[int], list[str]]:
     """The nearest line above that gives roles, with a line of units that may follow it."""
     above = [r for r in range(first - 1, -1, -1)[:_MOST_TITLE_ROWS] if sheet.kinds[r].any()][:2]
     above = [row for row in above if (sheet.kinds[row] != Kind.EMPTY).sum() > 1 or row == above[0]]
@@ -78,7 +78,7 @@ def _headings(sheet: Sheet, first: int, columns: np.ndarray) -> tuple[list[int],
     return (rows, headings) if sum(map(bool, headings)) > 1 else ([], [""] * sheet.kinds.shape[1])
 
 
-def locate(sheet: Sheet, reading: Reading) -> Listing | None:
+def locate(sheet: Spreadsheet, reading: Reading) -> Listing | None:
     height, width = sheet.kinds.shape
     within = Block(np.arange(height), np.arange(width))
     if reading.asked.range:
@@ -89,7 +89,7 @@ def locate(sheet: Sheet, reading: Reading) -> Listing | None:
     return Listing(Block(rows, columns), *_headings(sheet, rows[0], columns))
 
 
-def _columns(sheet: Sheet, found: Listing) -> list[Column]:
+def _columns(sheet: Spreadsheet, found: Listing) -> list[Column]:
     """One for each of the sheet's, so that roles are counted from column A."""
     rows = found.body.rows
 
@@ -107,7 +107,7 @@ def _columns(sheet: Sheet, found: Listing) -> list[Column]:
     return [column(place) for place in range(found.body.columns[-1] + 1)]
 
 
-def read_list(sheet: Sheet, found: Listing, reading: Reading) -> Variable:
+def read_list(sheet: Spreadsheet, found: Listing, reading: Reading) -> Variable:
     reading.settle("range", found.body.name)
     columns = _columns(sheet, found)
     roles = role_rules.given_roles(reading.settle("roles"), len(columns))
@@ -126,7 +126,7 @@ def read_list(sheet: Sheet, found: Listing, reading: Reading) -> Variable:
     return replace(variable, notes=(*variable.notes, *others))
 
 
-def read_positions(sheet: Sheet, reading: Reading) -> Positions:
+def read_positions(sheet: Spreadsheet, reading: Reading) -> Positions:
     """Without headings, it is laid out as NEST's DumpLayerNodes writes it, or has no ids."""
     if found := locate(sheet, reading):
         columns = _columns(sheet, found)

@@ -7,7 +7,7 @@ import numpy as np
 
 from readers import units
 from readers.choices import left_out
-from readers.contents import Array, CellRates, Labels, Positions, Spikes, Variable
+from readers.contents import CellRates, Labels, Positions, SpikeTimes, StoredArray, Variable
 from readers.tables.columns import Column
 from readers.tables.roles import Roles
 from simulation.errors import InputError
@@ -64,11 +64,11 @@ def _cells(named: Named) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, Pos
     return cell, ids, populations, positions
 
 
-def _spikes(named: Named) -> Spikes:
+def _spikes(named: Named) -> SpikeTimes:
     if "step" in units.words(heading := named["time"].heading):
         raise InputError("These times are in steps. Record without NEST's time_in_steps.")
     cell, ids, populations, positions = _cells(named)
-    return Spikes(
+    return SpikeTimes(
         ids=ids,
         populations=populations,
         positions=positions,
@@ -86,7 +86,7 @@ def _means(column: Column, group: np.ndarray, count: int) -> np.ndarray:
     return np.asarray(np.divide(sums, rows, out=np.full(count, np.nan), where=rows > 0))
 
 
-def _as_grid(named: Named) -> Array | None:
+def _as_grid(named: Named) -> StoredArray | None:
     """A map with a row for each bin."""
     places, unit = _places(named)
     (x, column), (y, row) = (np.unique(axis, return_inverse=True) for axis in places.T)
@@ -98,12 +98,12 @@ def _as_grid(named: Named) -> Array | None:
         for axis, (name, own) in enumerate((("y", y), ("x", x)))
     }
     in_hz = "Hz" if units.is_hz(named["rate"].heading) else ""
-    return Array(
+    return StoredArray(
         "", values.shape, values.dtype, lambda: values, labels=labels, unit=in_hz, has_gaps=True
     )
 
 
-def _rates(named: Named) -> Array | CellRates:
+def _rates(named: Named) -> StoredArray | CellRates:
     cell, ids, populations, positions = _cells(named)
     notes = ("Rows of the same cell or place were averaged.",) * (len(ids) < len(cell))
     if not {"cell", "population"} & named.keys() and (grid := _as_grid(named)):

@@ -34,7 +34,7 @@ class Block(NamedTuple):
     columns: np.ndarray
 
     @classmethod
-    def named(cls, name: str, sheet: Sheet) -> Self:
+    def named(cls, name: str, sheet: Spreadsheet) -> Self:
         if not (found := _RANGE.fullmatch(re.sub(r"[\s$]", "", name).upper())):
             raise InputError("The `range` names two corners, such as B2:K11.")
         left, right = sorted(
@@ -65,7 +65,7 @@ class Block(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Spreadsheet:
     """Each array has a row for each line, and a column for each value of the longest."""
 
     words: np.ndarray
@@ -96,7 +96,7 @@ def _check_size(cells: int) -> None:
 
 def sheet_of(
     rows: Iterable[Sequence[str]], reading: Reading | None, comments: Sequence[int] = ()
-) -> Sheet:
+) -> Spreadsheet:
     from pandas import factorize
 
     cells, counts = [""], []
@@ -112,7 +112,7 @@ def sheet_of(
     numbers, kinds = (each[codes] for each in parse(words, reading))
     remarks = [row for row in comments if row < len(codes)]
     numbers[remarks], kinds[remarks] = np.nan, np.where(kinds[remarks], Kind.TEXT, Kind.EMPTY)
-    return Sheet(np.array(words, object), codes, numbers, kinds, lengths)
+    return Spreadsheet(np.array(words, object), codes, numbers, kinds, lengths)
 
 
 def _separator_of(line: str) -> str:
@@ -132,7 +132,7 @@ def _separator(lines: list[str]) -> str:
     return max(votes, key=votes.__getitem__, default=",")
 
 
-def read_text(path: Path, reading: Reading) -> Sheet:
+def read_text(path: Path, reading: Reading) -> Spreadsheet:
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise InputError(
             f"A table may be {MAX_TABLE_BYTES >> 20} MB at most. Save a larger map as .npy, and "

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from readers.choices import Reading, left_out
-from readers.tables.sheets import Block, Sheet, letters
+from readers.tables.sheets import Block, Spreadsheet, letters
 
 _FIRST, _LAST = 14, 4
 
@@ -16,7 +16,10 @@ def _edges(count: int) -> list[int]:
 
 
 def show(
-    sheet: Sheet, reading: Reading, data: Block | None = None, roles: Sequence[str] | None = None
+    sheet: Spreadsheet,
+    reading: Reading,
+    data: Block | None = None,
+    roles: Sequence[str] | None = None,
 ) -> None:
     """Call it again as more is settled, so that a question finds the table as far as it got."""
     rows, columns = map(_edges, sheet.kinds.shape)
@@ -41,7 +44,7 @@ def show(
     reading.table = {"rows": lines, "columns": heads}
 
 
-def other_lines(sheet: Sheet, used: Iterable[Sequence[int] | np.ndarray]) -> tuple[str, ...]:
+def other_lines(sheet: Spreadsheet, used: Iterable[Sequence[int] | np.ndarray]) -> tuple[str, ...]:
     """A note on the lines that hold something, and are not among those used."""
     unused = np.count_nonzero(sheet.kinds, 1) > 0
     for rows in used:

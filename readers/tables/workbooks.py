@@ -7,7 +7,7 @@ from typing import Any
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
-from readers.tables.sheets import MAX_CELLS, Sheet, sheet_of
+from readers.tables.sheets import MAX_CELLS, Spreadsheet, sheet_of
 from simulation.errors import InputError
 
 
@@ -15,7 +15,7 @@ def _word(cell: object) -> str:
     return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
 
 
-def _sheet(stored: Any) -> Sheet:
+def _sheet(stored: Any) -> Spreadsheet:
     (top, left), (bottom, right) = stored.start, stored.end
     if (bottom + 1) * (right + 1) > MAX_CELLS:
         raise InputError(f"The sheet {stored.name} has over {MAX_CELLS:,} cells.")
@@ -31,7 +31,7 @@ def _sheet(stored: Any) -> Sheet:
     return sheet_of(rows, None)
 
 
-def read_workbook(path: Path) -> dict[str, tuple[str, Callable[[], Sheet]]]:
+def read_workbook(path: Path) -> dict[str, tuple[str, Callable[[], Spreadsheet]]]:
     """For each sheet that is not empty, a description and its cells."""
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)

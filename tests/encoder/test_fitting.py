@@ -8,7 +8,7 @@ import pytest
 from encoder import anatomy, sessions
 from encoder.baselines import pools_for
 from encoder.fits import Fit
-from encoder.fitting import Course
+from encoder.fitting import EncoderCourse
 from encoder.imports import Description, import_recording
 from encoder.presets import PRESETS
 from encoder.recordings import Recording
@@ -29,7 +29,7 @@ def course(folders, folder, epochs, report=lambda *_: None, **more):
         replace(LAPTOP.architecture, stride=1),
         replace(LAPTOP.settings, epochs=epochs),
     )
-    return Course(folders, architecture, settings, folder, report, **more)
+    return EncoderCourse(folders, architecture, settings, folder, report, **more)
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,7 @@ def test_it_beats_a_linear_model_of_cells_with_rectified_inputs(fit):
 def test_the_quadratic_baseline_comes_near_a_quadratic_cell_with_fine_stripes(tmp_path):
     frames, counts, rates = complex_cell(40)
     recording = Recording(store(tmp_path / "a", frames, counts))
-    fit = Course(
+    fit = EncoderCourse(
         [recording.folder], LAPTOP.architecture, LAPTOP.settings, tmp_path, lambda *_: None
     ).fit()
     counts, rates = (
