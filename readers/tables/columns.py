@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -42,6 +42,8 @@ _OTHER_TIMES = {
     "width",
     "offset",
 }
+#: Each heading is weighed for every role, and again for each row that may hold the headings.
+_REMEMBERED = 4096
 _MOST_WORDS = 6
 
 
@@ -90,6 +92,7 @@ class Column:
         return self.numbers
 
 
+@lru_cache(_REMEMBERED)
 def role_of(heading: str) -> str | None:
     if len(words := set(units.words(heading))) > _MOST_WORDS:
         return None
@@ -97,6 +100,7 @@ def role_of(heading: str) -> str | None:
     return "rate" if units.is_hz(heading) else next(named, None)
 
 
+@lru_cache(_REMEMBERED)
 def _claim(heading: str, role: str) -> int:
     """How strong a heading's claim to a role is, from 0."""
     words, named = set(units.words(heading)), role_of(heading)

@@ -17,12 +17,13 @@ SUMMARY = re.compile(
     re.IGNORECASE,
 )
 #: An edge of a map may well be its greatest or least, so those are told only by name.
-_STATISTICS: dict[str, Callable[..., Any]] = {
-    "sum": np.nansum,
-    "mean": np.nanmean,
-    "median": np.nanmedian,
-    "SD": partial(np.nanstd, ddof=1),
-    "population SD": np.nanstd,
+#: The second of each pair passes over gaps, and is far slower.
+_STATISTICS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
+    "sum": (np.sum, np.nansum),
+    "mean": (np.mean, np.nanmean),
+    "median": (np.median, np.nanmedian),
+    "SD": (partial(np.std, ddof=1), partial(np.nanstd, ddof=1)),
+    "population SD": (np.std, np.nanstd),
 }
 _MOST_LINES, _FEWEST_OTHERS, _LAST_PLACES, _SAMPLED = 3, 4, 3, 60
 
@@ -30,8 +31,11 @@ _MOST_LINES, _FEWEST_OTHERS, _LAST_PLACES, _SAMPLED = 3, 4, 3, 60
 def _last_digit(values: np.ndarray) -> float:
     """The step to which they were rounded."""
     known = values[np.isfinite(values)]
-    steps = (10.0**-digits for digits in range(7))
-    return next((s for s in steps if np.allclose(known / s, (known / s).round(), 0, 1e-4)), 1e-7)
+    for digits in range(7):
+        multiples = known / (step := 10.0**-digits)
+        if not (np.abs(multiples - multiples.round()) > 1e-4).any():
+            return step
+    return 1e-7
 
 
 def _statistic(lines: np.ndarray, edge: np.ndarray) -> str | None:
@@ -39,10 +43,11 @@ def _statistic(lines: np.ndarray, edge: np.ndarray) -> str | None:
     if not (telling := np.isfinite(edge) & (edge != 0)).any():
         return None
     step, scale = _last_digit(lines), np.abs(edge[telling]).max()
-    for name, statistic in _STATISTICS.items():
-        rounding = step * (np.sqrt(len(lines)) if name == "sum" else 0.5) + _last_digit(edge) / 2
+    own_step, has_gaps = _last_digit(edge), bool(np.isnan(lines).any())
+    for name, statistics in _STATISTICS.items():
+        rounding = step * (np.sqrt(len(lines)) if name == "sum" else 0.5) + own_step / 2
         slack = min(rounding, 0.02 * scale) + 1e-5 * scale
-        wrong = np.isfinite(edge) & ~(np.abs(statistic(lines, axis=0) - edge) <= slack)
+        wrong = np.isfinite(edge) & ~(np.abs(statistics[has_gaps](lines, axis=0) - edge) <= slack)
         right = telling & ~wrong
         # Where two margins cross, the value follows only one of them.
         if wrong[1:-_LAST_PLACES].any() or right.sum() < max(3, 2 * wrong.sum() + 1):
