@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn import functional
 
+from learning.allocation import reuse_freed_memory
 from learning.weights import WithFixedArrays, tensors_of
 from simulation.maps import COLUMN_SIGMA_UM, Grid, sampling_matrix
 from simulation.setups import Setup
@@ -22,10 +23,6 @@ _INTERNEURON_HALF_FLUXES = (1e15, *_HALF_FLUXES)
 _FLUX_UNIT = 1e16
 _PATCH_UM = 120.0
 _FIELDS, _TRAITS, _WIDTH, _CHANNELS = 6, 6, 24, 24
-
-# Once it has seen one large block freed, glibc keeps smaller ones for reuse. Otherwise each pass
-# of the model maps its activations afresh, which takes a third of its time.
-np.empty(30 * 2**20, np.uint8)
 
 
 class Prediction(NamedTuple):
@@ -161,6 +158,7 @@ class ForwardModel(WithFixedArrays):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__()
+        reuse_freed_memory()
         cells, self.grid = setup.mapped_cells, setup.spec.grid
         self.hz_per_spike = 1000 / setup.spec.trial_ms
         x_um, y_um = setup.cortex.x_um[cells], setup.cortex.y_um[cells]

@@ -68,7 +68,11 @@ class Optimised(Decoder):
     def _decode(
         self, targets_hz: np.ndarray, kinds: Sequence[TargetKind], limits: Limits
     ) -> np.ndarray:
-        """Projected Adam. It is written out because importing `torch.optim` takes over a second."""
+        """Projected Adam.
+
+        It is written out because the projection needs each LED's step size, which PyTorch's keeps
+        to itself, and because the first use of that one imports a compiler for two seconds.
+        """
         goal = Goal.of(torch.from_numpy(targets_hz), kinds, limits.region)
         usable = torch.from_numpy(limits.usable_leds(self.setup.spec))
         patterns = torch.from_numpy(self._start(goal, limits))

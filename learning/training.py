@@ -3,6 +3,7 @@
 import json
 import math
 import time
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
@@ -14,6 +15,7 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import CosineAnnealingLR, LinearLR, LRScheduler, SequentialLR
 
 from learning import tensor_files
 from learning.datasets import Split
@@ -28,7 +30,7 @@ Curve = list[dict[str, float]]
 Report = Callable[[float, Curve], None]
 
 _POINTS = 100
-_WARM_UP = 0.1
+_WARM_UP, _FIRST_RATE = 0.1, 0.04  # shares of the steps, and of the highest rate
 _CHECKPOINT_EVERY_S = 10.0
 _MOST_SPENT_ON_CHECKPOINTS = 0.03
 
@@ -129,10 +131,19 @@ class _State:
         self.optimiser.load_state_dict({**self.optimiser.state_dict(), "state": state})
 
 
-def _annealed(fraction: float) -> float:
-    if fraction < _WARM_UP:
-        return 0.04 + 0.96 * fraction / _WARM_UP
-    return (1 + math.cos(math.pi * (fraction - _WARM_UP) / (1 - _WARM_UP))) / 2
+def _annealing(optimiser: torch.optim.Optimizer, steps: int, done: int) -> LRScheduler:
+    """A linear warm-up and then half a cosine, as they stand when `done` steps are taken."""
+    warm_up = math.ceil(_WARM_UP * steps)
+    phases = [
+        LinearLR(optimiser, _FIRST_RATE, total_iters=warm_up),
+        CosineAnnealingLR(optimiser, max(steps - warm_up, 1)),
+    ]
+    schedule = SequentialLR(optimiser, phases, [warm_up])
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Detected call of `lr_scheduler.step")
+        for _ in range(done):
+            schedule.step()
+    return schedule
 
 
 class _Run[Batch]:
@@ -158,6 +169,7 @@ class _Run[Batch]:
         self.state = _State(lesson.network, optimiser, [])
         storage.discard_drafts(folder)
         self._resume()
+        self._rate = _annealing(optimiser, self.steps, self.state.step) if lesson.anneals else None
         self._save_at = time.monotonic() + _CHECKPOINT_EVERY_S
         self._losses: list[float] = []
 
@@ -182,10 +194,10 @@ class _Run[Batch]:
             raise InputError("The training diverged. Start another, with a lower learning rate.")
         loss.backward()
         if lesson.anneals:
-            rate = self.settings.learning_rate * _annealed(state.step / self.steps)
-            state.optimiser.param_groups[0]["lr"] = rate
             nn.utils.clip_grad_norm_(lesson.network.parameters(), 1.0)
         state.optimiser.step()
+        if self._rate:
+            self._rate.step()
         state.step += 1
         if state.step % math.ceil(self.steps / _POINTS) == 0:
             self._add_point(loss=float(np.mean(self._losses)))
