@@ -20,9 +20,10 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from backend import disk, places
 from backend.accounts.authentication import user_of
 from backend.experiments.stream import ExperimentConsumer
+from backend.storage import disk
+from backend.web import places
 
 
 class _FreshFiles(StaticFiles):

@@ -13,7 +13,8 @@ import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.csp import CSP
 
-from backend import RELEASE, home
+from backend import RELEASE
+from backend.storage import home
 
 django_stubs_ext.monkeypatch()
 
@@ -49,12 +50,13 @@ if PUBLIC_URL:
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
-    "backend.accounts",  # first, so that its `changepassword` is the one
+    "backend",  # for its commands; first, so that its `changepassword` is the one
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
     "axes",
     "django_tasks_db",
+    "backend.accounts",
     "backend.jobs",
     "backend.setups",
     "backend.targets",
@@ -62,9 +64,6 @@ INSTALLED_APPS = [
     "backend.decoders",
     "backend.experiments",
     "backend.vision",
-    "backend.mozaik",
-    "backend.backups",
-    "backend.upkeep",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -75,8 +74,8 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "backend.middleware.Refusals",
-    "backend.places.middleware",
+    "backend.web.middleware.Refusals",
+    "backend.web.places.middleware",
     "axes.middleware.AxesMiddleware",
 ]
 # Plotly writes inline styles, and draws heat maps as data: images.
@@ -109,7 +108,7 @@ if url := os.environ.get("DATABASE_URL"):
     _database: Any = dj_database_url.parse(url, conn_health_checks=True)
     if "postgresql" not in _database["ENGINE"]:
         raise ImproperlyConfigured("DATABASE_URL must be a postgresql:// address, or unset.")
-    _database["ENGINE"] = "backend.postgresql"
+    _database["ENGINE"] = "backend.storage.postgresql"
     _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 16}
     # By this, an upgrade tells the connections of older releases from its own.
     _database["OPTIONS"]["application_name"] = f"optoscribe {RELEASE}"
@@ -135,20 +134,20 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_THROTTLE_CLASSES": ["backend.throttles.Requests"],
+    "DEFAULT_THROTTLE_CLASSES": ["backend.web.throttles.Requests"],
     "NUM_PROXIES": 0,  # uvicorn has put the client's address in the proxy's place
     "DEFAULT_PARSER_CLASSES": [
         "rest_framework.parsers.JSONParser",
         "rest_framework.parsers.FormParser",
-        "backend.parsers.Uploads",
+        "backend.web.parsers.Uploads",
     ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "backend.negotiation.AnyAccept",
-    "DEFAULT_PAGINATION_CLASS": "backend.requests.Pages",
-    "DEFAULT_SCHEMA_CLASS": "backend.schema.Schema",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "backend.web.negotiation.AnyAccept",
+    "DEFAULT_PAGINATION_CLASS": "backend.web.requests.Pages",
+    "DEFAULT_SCHEMA_CLASS": "backend.web.schema.Schema",
     "URL_FORMAT_OVERRIDE": None,
     "PAGE_SIZE": 100,
-    "EXCEPTION_HANDLER": "backend.errors.handle_api_error",
+    "EXCEPTION_HANDLER": "backend.web.errors.handle_api_error",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Optoscribe",
@@ -174,7 +173,7 @@ AUTHENTICATION_BACKENDS = [
 ]
 AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME = 10, timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_LOCKOUT_CALLABLE = "backend.errors.locked_out"
+AXES_LOCKOUT_CALLABLE = "backend.web.errors.locked_out"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AUTH_PASSWORD_VALIDATORS = [

@@ -6,26 +6,22 @@ from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.routers import SimpleRouter
 
-from backend import pages
-from backend.accounts.api import InvitationViewSet, MemberViewSet, TokenViewSet
-from backend.bin.api import BinViewSet
-from backend.datasets import pages as dataset_pages
-from backend.datasets.api import DatasetViewSet
-from backend.decoders import pages as decoder_pages
-from backend.decoders.api import DecoderViewSet, LeaderboardViewSet, TrainingViewSet
-from backend.experiments.api.decoding import DecodingViewSet
-from backend.experiments.api.experiments import ExperimentViewSet
-from backend.experiments.api.patterns import PatternViewSet
-from backend.gallery import pages as gallery_pages
-from backend.gallery.batches import BatchViewSet
-from backend.overview import QueueViewSet
-from backend.setups.api import EngineViewSet, SetupViewSet
-from backend.targets.api import TargetViewSet, UploadViewSet
-from backend.vision import pages as vision_pages
-from backend.vision.api.encoders import EncoderViewSet
-from backend.vision.api.pathways import PathwayViewSet
-from backend.vision.api.percepts import PerceptViewSet
-from backend.vision.api.recordings import RecordingViewSet
+from backend.api.accounts import InvitationViewSet, MemberViewSet, TokenViewSet
+from backend.api.batches import BatchViewSet
+from backend.api.bin import BinViewSet
+from backend.api.datasets import DatasetViewSet
+from backend.api.decoders import DecoderViewSet, LeaderboardViewSet, TrainingViewSet
+from backend.api.experiments.decoding import DecodingViewSet
+from backend.api.experiments.experiments import ExperimentViewSet
+from backend.api.experiments.patterns import PatternViewSet
+from backend.api.queue import QueueViewSet
+from backend.api.setups import EngineViewSet, SetupViewSet
+from backend.api.targets.routes import TargetViewSet, UploadViewSet
+from backend.api.vision.encoders import EncoderViewSet
+from backend.api.vision.pathways import PathwayViewSet
+from backend.api.vision.percepts import PerceptViewSet
+from backend.api.vision.recordings import RecordingViewSet
+from backend.pages import datasets, decoders, gallery, setups, vision, workbench
 
 api = SimpleRouter()
 api.register("setups", SetupViewSet, "setup")
@@ -50,7 +46,7 @@ api.register("tokens", TokenViewSet, "token")
 api.register("invitations", InvitationViewSet, "invitation")
 api.register("members", MemberViewSet, "member")
 
-handler404 = "backend.errors.not_found"
+handler404 = "backend.web.errors.not_found"
 
 
 @login_not_required
@@ -60,25 +56,25 @@ def health(request: HttpRequest) -> JsonResponse:
 
 
 urlpatterns = [
-    path("", pages.workbench, name="workbench"),
-    path("draw/", pages.draw, name="draw"),
-    path("experiments/<int:pk>/", pages.workbench, name="experiment"),
-    path("gallery/", gallery_pages.gallery, name="gallery"),
-    path("compare/", gallery_pages.compare, name="compare"),
-    path("batches/<int:pk>/", gallery_pages.batch, name="batch"),
+    path("", workbench.workbench, name="workbench"),
+    path("draw/", workbench.draw, name="draw"),
+    path("experiments/<int:pk>/", workbench.workbench, name="experiment"),
+    path("gallery/", gallery.gallery, name="gallery"),
+    path("compare/", gallery.compare, name="compare"),
+    path("batches/<int:pk>/", gallery.batch, name="batch"),
     path("bin/", TemplateView.as_view(template_name="bin.html"), name="bin"),
     path("queue/", TemplateView.as_view(template_name="queue.html"), name="queue"),
-    path("datasets/", dataset_pages.datasets, name="datasets"),
-    path("datasets/<int:pk>/", dataset_pages.dataset, name="dataset"),
-    path("decoders/", decoder_pages.decoders, name="decoders"),
-    path("trainings/<int:pk>/", decoder_pages.training, name="training"),
-    path("percepts/", vision_pages.percepts, name="percepts"),
-    path("percepts/<int:pk>/", vision_pages.percepts, name="percept"),
-    path("encoders/", vision_pages.encoders, name="encoders"),
-    path("encoders/<int:pk>/", vision_pages.encoder, name="encoder"),
-    path("recordings/<int:pk>/", vision_pages.recording, name="recording"),
-    path("pathways/<int:pk>/", vision_pages.pathway, name="pathway"),
-    path("setups/", pages.setups, name="setups"),
+    path("datasets/", datasets.datasets, name="datasets"),
+    path("datasets/<int:pk>/", datasets.dataset, name="dataset"),
+    path("decoders/", decoders.decoders, name="decoders"),
+    path("trainings/<int:pk>/", decoders.training, name="training"),
+    path("percepts/", vision.percepts, name="percepts"),
+    path("percepts/<int:pk>/", vision.percepts, name="percept"),
+    path("encoders/", vision.encoders, name="encoders"),
+    path("encoders/<int:pk>/", vision.encoder, name="encoder"),
+    path("recordings/<int:pk>/", vision.recording, name="recording"),
+    path("pathways/<int:pk>/", vision.pathway, name="pathway"),
+    path("setups/", setups.setups, name="setups"),
     path("accounts/", include("backend.accounts.urls")),
     path("api/docs/", TemplateView.as_view(template_name="api.html"), name="api-docs"),
     path("api/schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),

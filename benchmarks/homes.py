@@ -48,7 +48,7 @@ def copy_home(source: Path, target: Path) -> Path:
 @contextmanager
 def transaction(home: Path) -> Iterator[Any]:
     """A connection that has waited for the site's own transactions, and keeps them waiting."""
-    from backend.postgresql.base import LOCK
+    from backend.storage.postgresql.base import LOCK
 
     url = _url(home)
     with closing(

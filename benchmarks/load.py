@@ -109,7 +109,7 @@ class _Run:
 
 
 def _stored_at(site: Site) -> dict[tuple[int, ...], float]:
-    query = """SELECT experiment_id, "index", number, file FROM experiments_recording r
+    query = """SELECT experiment_id, "index", number, file FROM experiments_result r
         JOIN experiments_entry e ON e.id = r.entry_id WHERE condition = 'decoded'"""
     with transaction(site.home) as database:
         rows = database.execute(query).fetchall()

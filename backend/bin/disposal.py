@@ -6,33 +6,34 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from backend.decoders.models import Training
+from backend.datasets.models import Dataset, Origin
+from backend.decoders.models import DecoderRow, Training
 from backend.errors import ConflictError
 from backend.experiments import privacy
 from backend.experiments.models import Experiment
 from backend.jobs import resuming
 from backend.jobs.models import Resumable
-from backend.setups.models import Dataset, Decoder, Origin, Setup
+from backend.setups.models import SetupRow
 from backend.targets.models import Target
 from backend.vision import models as vision
 
-Item = Experiment | Target | Decoder | Dataset | Training | vision.Work | Setup
+Item = Experiment | Target | DecoderRow | Dataset | Training | vision.Work | SetupRow
 KINDS: dict[str, Any] = {
     "experiment": Experiment,
     "target": Target,
-    "decoder": Decoder,
+    "decoder": DecoderRow,
     "dataset": Dataset,
     "training": Training,
-    "recording": vision.Recording,
-    "encoder": vision.Encoder,
-    "pathway": vision.Pathway,
-    "setup": Setup,
+    "recording": vision.RecordingRow,
+    "encoder": vision.EncoderRow,
+    "pathway": vision.PathwayRow,
+    "setup": SetupRow,
 }
 
 
 def is_built_in(item: Item) -> bool:
-    if isinstance(item, Decoder):
-        return item.is_prepared or item.lost
+    if isinstance(item, DecoderRow):
+        return item.is_built_in
     if isinstance(item, Dataset):
         return item.origin == Origin.CALIBRATION
     return isinstance(item, Target) and item.owner_id is None
@@ -51,7 +52,7 @@ def discard(item: Item, by: User) -> None:
         raise ConflictError(f"{item} is part of its setup, and cannot be deleted.")
     if isinstance(item, Resumable):
         resuming.cancel(item, by)
-    elif isinstance(item, Setup) and item.job:
+    elif isinstance(item, SetupRow) and item.job:
         item.job.cancel(by)
     _set_deleted(item, timezone.now())
 

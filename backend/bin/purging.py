@@ -10,15 +10,16 @@ from django.db import transaction
 from django.db.models import ProtectedError
 from filelock import Timeout
 
-from backend import home
 from backend.bin.disposal import KINDS, Item, is_built_in
-from backend.decoders.models import Training
+from backend.datasets.models import Dataset
+from backend.decoders.models import DecoderRow, Training
 from backend.errors import ConflictError
 from backend.experiments import privacy
-from backend.experiments.models import Batch, Entry, Experiment, Recording
+from backend.experiments.models import Batch, Entry, Experiment, Result
 from backend.jobs import resuming
 from backend.jobs.models import UNFINISHED, Job
-from backend.setups.models import Dataset, Decoder, Setup
+from backend.setups.models import SetupRow
+from backend.storage import home
 from backend.targets.models import Target
 from backend.vision import models as vision
 from readers.choices import option
@@ -38,8 +39,8 @@ def _delete_all(items: Iterable[Item]) -> list[Path]:
 
 def _delete_experiment(experiment: Experiment) -> list[Path]:
     resuming.cancel(experiment)
-    recordings = Recording.objects.filter(entry__experiment=experiment).only("file")
-    paths = list({experiment.log_path.parent, *(each.path.parent for each in recordings)})
+    results = Result.objects.filter(entry__experiment=experiment).only("file")
+    paths = list({experiment.log_path.parent, *(each.path.parent for each in results)})
     attached = list(
         experiment.entries.filter(target__attached=True).values_list("target", flat=True)
     )
@@ -48,12 +49,12 @@ def _delete_experiment(experiment: Experiment) -> list[Path]:
     return paths + _delete_all(unused)
 
 
-def _delete_setup(setup: Setup) -> list[Path]:
+def _delete_setup(setup: SetupRow) -> list[Path]:
     paths = _delete_all(setup.experiments.filter(on_leaderboard=True))
     parts = [
         row
         for model in KINDS.values()
-        if model is not Setup
+        if model is not SetupRow
         for row in model.objects.filter(setup=setup)
     ]
     _require_unused(part for part in parts if not is_built_in(part))
@@ -66,17 +67,17 @@ def _delete(item: Item) -> list[Path]:
     """Delete its rows. Return the files and folders that were theirs."""
     if isinstance(item, Experiment):
         return _delete_experiment(item)
-    if isinstance(item, Setup):
+    if isinstance(item, SetupRow):
         return _delete_setup(item)
     paths = []
-    if isinstance(item, Decoder):
+    if isinstance(item, DecoderRow):
         paths += _delete_all(item.experiments.filter(on_leaderboard=True))
         paths += _delete_all(Training.objects.filter(setup=item.setup, name=item.name))
     elif isinstance(item, Dataset):
         _require_unused([*item.decoders.all(), *item.trainings.all()])
-    elif isinstance(item, vision.Recording):
+    elif isinstance(item, vision.RecordingRow):
         _require_unused(item.encoders.all())
-    if isinstance(item, Target | Decoder):
+    if isinstance(item, Target | DecoderRow):
         paths += [item.path, *(pattern.path for pattern in item.patterns.only("file"))]
         item.patterns.all().delete()
     else:

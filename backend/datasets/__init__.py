@@ -1,1 +1,1 @@
-"""Making, importing and showing datasets."""
+"""Making and importing datasets."""

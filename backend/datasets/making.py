@@ -12,13 +12,15 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from backend import home, places
+from backend.datasets.models import Dataset, Origin
 from backend.jobs import queue, resuming
 from backend.jobs.lease import Lease
 from backend.setups import runtime
-from backend.setups.models import Dataset, Origin, Setup, check_name
-from backend.setups.preparation import prepare
-from backend.stored import adopt, incoming
+from backend.setups.building import ensure_built
+from backend.setups.models import SetupRow, check_name
+from backend.storage import home
+from backend.storage.files import adopt, incoming
+from backend.web import places
 from decoder import imports, recipes
 from decoder.statistics import describe
 from learning.datasets import Split
@@ -32,7 +34,7 @@ DEFAULT_PATTERNS = 1000
 MAX_PAIRS = 1_000_000
 
 
-def check_free(setup: Setup, name: str) -> None:
+def check_free(setup: SetupRow, name: str) -> None:
     check_name(name, "dataset")
     if name.lower().startswith("calibration-"):
         raise InputError("Names that start with calibration- are kept for a setup's preparation.")
@@ -40,7 +42,7 @@ def check_free(setup: Setup, name: str) -> None:
         raise InputError(f"Setup {setup.name} has a dataset named {name} already, or in the bin.")
 
 
-def _draft(setup: Setup, name: str) -> AbstractContextManager[Path]:
+def _draft(setup: SetupRow, name: str) -> AbstractContextManager[Path]:
     check_free(setup, name)
     return incoming()
 
@@ -71,7 +73,7 @@ def _check_size(patterns: int, trials: int, seed: int) -> None:
 
 
 def create_dataset(
-    setup: Setup,
+    setup: SetupRow,
     name: str,
     owner: User | None,
     *,
@@ -97,7 +99,7 @@ def create_dataset(
 
 
 def import_dataset(
-    setup: Setup,
+    setup: SetupRow,
     name: str,
     owner: User | None,
     arrays: Sequence[imports.Loader],
@@ -117,7 +119,7 @@ def import_dataset(
 
 
 def import_files(
-    setup: Setup,
+    setup: SetupRow,
     name: str,
     owner: User | None,
     given: Mapping[str, Any],
@@ -156,7 +158,7 @@ def _statistics(dataset: Dataset) -> dict[str, Any]:
 
 def generate_job(lease: Lease) -> None:
     dataset = Dataset.objects.get(job=lease.job_id)
-    prepare(dataset.setup, lambda stage, _: lease.report(stage, 0), until="cortex")
+    ensure_built(dataset.setup, lambda stage, _: lease.report(stage, 0))
     with home.lock(settings.HOME, f"dataset-{dataset.pk}"):
         recipes.generate(
             dataset.folder,

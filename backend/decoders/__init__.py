@@ -1,1 +1,1 @@
-"""Training, exchanging and ranking decoders."""
+"""Stored decoders, and the trainings that end in one."""

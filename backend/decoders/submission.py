@@ -9,12 +9,13 @@ from django.db import transaction
 from django.db.models import Model
 
 from backend.datasets.making import statistics_of
+from backend.datasets.models import Dataset, Origin
 from backend.decoders.models import Training
 from backend.decoders.names import check_free
 from backend.jobs import queue, resuming
-from backend.requests import MAX_SEED
-from backend.setups.models import Dataset, Origin, Setup
-from decoder.presets import PRESETS, THESIS
+from backend.setups.models import SetupRow
+from backend.web.requests import MAX_SEED
+from decoder.kinds import KINDS, TRAINABLE
 from learning.settings import Settings
 from simulation.errors import InputError
 from simulation.memory import require_capacity
@@ -47,7 +48,7 @@ def changed(settings: Settings, kind: str, changes: dict[str, Any]) -> Settings:
 
 
 def picked[Named: Model](
-    setup: Setup, what: str, stored: Sequence[Named], names: Sequence[str]
+    setup: SetupRow, what: str, stored: Sequence[Named], names: Sequence[str]
 ) -> list[Named]:
     """The rows that `names` mean, by name or id, once each."""
     known = {str(row.pk): row for row in stored} | {str(row): row for row in stored}
@@ -57,12 +58,13 @@ def picked[Named: Model](
     return list(dict.fromkeys(known[name] for name in names))
 
 
-def _datasets(setup: Setup, kind: str, names: Sequence[str]) -> list[Dataset]:
-    chosen = picked(setup, "dataset", setup.kept_datasets, names)
-    if kind not in THESIS and (foreign := [d for d in chosen if d.origin == Origin.IMPORTED]):
+def _datasets(setup: SetupRow, kind: str, names: Sequence[str]) -> list[Dataset]:
+    chosen = picked(setup, "dataset", setup.datasets.kept(), names)
+    if KINDS[kind].needs_cells and (foreign := [d for d in chosen if d.origin == Origin.IMPORTED]):
+        able = (name for name, each in TRAINABLE.items() if not each.needs_cells)
         raise InputError(
             f"{kind} learns this setup's own cells, and {foreign[0].name} was imported without "
-            f"them. It can train {', '.join(THESIS)}."
+            f"them. It can train {', '.join(able)}."
         )
     return chosen
 
@@ -84,7 +86,7 @@ def check_resources(
 
 
 def submit_training(
-    setup: Setup,
+    setup: SetupRow,
     name: str,
     owner: User | None,
     *,
@@ -95,7 +97,7 @@ def submit_training(
 ) -> Training:
     """Queue it. `settings` are changes to the kind's preset."""
     check_free(setup, name)
-    chosen, used = changed(PRESETS[kind], kind, settings), _datasets(setup, kind, datasets)
+    chosen, used = changed(KINDS[kind].preset, kind, settings), _datasets(setup, kind, datasets)
     check_resources(kind, chosen, used, device)
     with transaction.atomic():
         check_free(setup, name)

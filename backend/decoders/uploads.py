@@ -6,24 +6,25 @@ from pathlib import Path
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from backend import places
+from backend.decoders.models import DecoderRow
 from backend.decoders.names import check_free
 from backend.errors import NotReadyError
 from backend.setups import runtime
-from backend.setups.models import Decoder, Setup
-from backend.stored import adopt, incoming
+from backend.setups.models import SetupRow
+from backend.storage.files import adopt, incoming
+from backend.web import places
 from decoder.kinds import open_foreign
 from learning import files, tensor_files
 from simulation import storage
 from simulation.memory import reserving
 
 
-def store_decoder(setup: Setup, name: str, path: Path, owner: User) -> Decoder:
+def store_decoder(setup: SetupRow, name: str, path: Path, owner: User) -> DecoderRow:
     check_free(setup, name)
     header = files.read_header(path)
     if not setup.fingerprint:
         raise NotReadyError(f"Setup {setup.name} has no cortex to try it on yet. Prepare it first.")
-    row = Decoder(
+    row = DecoderRow(
         setup=setup,
         owner=owner,
         kind=header.kind,

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from django.shortcuts import get_object_or_404
 
-from backend import places, responses
 from backend.errors import NotReadyError
-from backend.experiments.models import DECODED, Entry, Experiment, Recording
+from backend.experiments.models import DECODED, Entry, Experiment, Result
 from backend.setups import runtime
+from backend.web import places, responses
 from simulation.errors import DamagedError
 
 
@@ -34,13 +34,13 @@ def _patterns(experiment: Experiment) -> np.ndarray:
 
 def _rates_hz(experiment: Experiment) -> np.ndarray:
     shape = (experiment.entries.count(), experiment.trials, *experiment.setup.spec.grid.shape)
-    own = Recording.objects.filter(entry__experiment=experiment, condition=DECODED)
+    own = Result.objects.filter(entry__experiment=experiment, condition=DECODED)
     trials = list(own.select_related("entry").defer("scores", "target_scores"))
     places.release_connection()
     rates_hz = np.full(shape, np.nan, np.float32)
-    for recording in trials:
-        if arrays := recording.salvage("rates_hz"):
-            rates_hz[recording.entry.index, recording.number] = arrays["rates_hz"][0]
+    for result in trials:
+        if arrays := result.salvage("rates_hz"):
+            rates_hz[result.entry.index, result.number] = arrays["rates_hz"][0]
     return rates_hz
 
 
@@ -64,7 +64,7 @@ def entry_at(experiment: Experiment, index: int) -> Entry:
 
 
 def trial_maps_hz(entry: Entry, most: int | None = None) -> list[np.ndarray]:
-    trials = entry.recordings.filter(condition=DECODED).order_by("number")[:most]
+    trials = entry.results.filter(condition=DECODED).order_by("number")[:most]
     return [arrays["rates_hz"][0] for each in trials if (arrays := each.salvage("rates_hz"))]
 
 

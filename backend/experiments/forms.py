@@ -4,8 +4,9 @@ from rest_framework import serializers
 
 from backend.experiments.limits import LimitsSerializer
 from backend.experiments.submission import MAX_TARGETS, MAX_TRIALS
-from backend.requests import MAX_ID, MAX_SEED
-from backend.schema import Shape
+from backend.web.requests import MAX_ID, MAX_SEED
+from backend.web.schema import Shape
+from decoder.kinds import DEFAULT_KIND
 from simulation.engines.registry import DEFAULT_ENGINE
 
 
@@ -39,7 +40,7 @@ class RunSerializer(DescriptionSerializer):
 
 
 class NewExperimentSerializer(RunSerializer):
-    decoder = serializers.CharField(default="optimised")
+    decoder = serializers.CharField(default=DEFAULT_KIND)
     controls = serializers.BooleanField(required=False, allow_null=True)
 
 

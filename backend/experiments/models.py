@@ -7,10 +7,11 @@ from django.db import models
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
+from backend.decoders.models import DecoderRow
 from backend.jobs.models import Job, Resumable, Status
-from backend.keeping import Kept
-from backend.setups.models import Decoder, Setup
-from backend.stored import WithArrays
+from backend.setups.models import SetupRow
+from backend.storage.files import WithArrays
+from backend.storage.keeping import Kept
 from backend.targets.models import Target
 from simulation.errors import DamagedError
 
@@ -23,7 +24,7 @@ class Pattern(WithArrays):
 
     target = models.ForeignKey(Target, models.PROTECT, related_name="patterns")
     #: None, if it came in a bundle.
-    decoder = models.ForeignKey(Decoder, models.PROTECT, null=True, related_name="patterns")
+    decoder = models.ForeignKey(DecoderRow, models.PROTECT, null=True, related_name="patterns")
     #: See `backend.experiments.limits`. The key is a hash of them.
     limits = models.JSONField(default=dict)
     limits_key = models.CharField(max_length=64, blank=True)
@@ -61,7 +62,7 @@ def _sortable(score: str) -> models.GeneratedField:
 
 
 class Experiment(Resumable, Kept):
-    setup = models.ForeignKey(Setup, models.PROTECT, related_name="experiments")
+    setup = models.ForeignKey(SetupRow, models.PROTECT, related_name="experiments")
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     title = models.CharField(max_length=200)
     notes = models.TextField(blank=True)
@@ -69,7 +70,7 @@ class Experiment(Resumable, Kept):
     starred_by = models.ManyToManyField(User, related_name="+")
     decoder_kind = models.CharField(max_length=30)
     #: Empty while a decoder of that kind is being fitted, or if its patterns came in a bundle.
-    decoder = models.ForeignKey(Decoder, models.PROTECT, null=True, related_name="experiments")
+    decoder = models.ForeignKey(DecoderRow, models.PROTECT, null=True, related_name="experiments")
     limits = models.JSONField(default=dict)
     #: Whether its scores cover only some bins, by its limits or by a target's own region.
     regional = models.BooleanField(default=False)
@@ -160,20 +161,20 @@ class Entry(models.Model):
         return str(self.target)
 
 
-class Recording(WithArrays):
+class Result(WithArrays):
     """One trial of the decoder's pattern, with its spikes, or all the trials of a control.
 
     Its file holds `rates_hz`, shaped (trial, row, column). A trial's also holds `spike_cell` and
     `spike_step`, and a control's `pattern`.
     """
 
-    entry = models.ForeignKey(Entry, models.CASCADE, related_name="recordings")
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="results")
     condition = models.CharField(max_length=20)
     number = models.PositiveIntegerField()
     engine = models.CharField(max_length=20)
-    #: The mean of each score over this recording.
+    #: The mean of each score over this result.
     scores = models.JSONField()
-    #: Estimates for its target and condition, up to and including this recording.
+    #: Estimates for its target and condition, up to and including this result.
     target_scores = models.JSONField()
     #: Whether its file was found damaged. Its scores are from when it was whole.
     damaged = models.BooleanField(default=False)
@@ -196,6 +197,6 @@ class Recording(WithArrays):
             arrays = None
         if self.damaged != (arrays is None):
             self.damaged = arrays is None
-            Recording.objects.filter(pk=self.pk).update(damaged=self.damaged)
+            Result.objects.filter(pk=self.pk).update(damaged=self.damaged)
             Job.objects.filter(experiment__entries=self.entry_id).change()
         return arrays

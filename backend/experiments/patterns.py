@@ -8,13 +8,13 @@ from typing import cast
 import numpy as np
 from django.db import IntegrityError, transaction
 
-from backend import places
+from backend.decoders import loaded
+from backend.decoders.models import DecoderRow
 from backend.experiments.limits import Stored, for_target, key_of, unpack
 from backend.experiments.models import Entry, Pattern
-from backend.setups import runtime
-from backend.setups.models import Decoder
-from backend.stored import new_file
+from backend.storage.files import new_file
 from backend.targets.models import Target
+from backend.web import places
 from decoder.target_kinds import TargetKind
 from simulation import storage
 from simulation.errors import DamagedError
@@ -24,12 +24,12 @@ Light = dict[str, float]
 
 
 def _decoded(
-    targets: Sequence[Target], kind: TargetKind, decoder: Decoder, limits: Stored
+    targets: Sequence[Target], kind: TargetKind, decoder: DecoderRow, limits: Stored
 ) -> list[tuple[np.ndarray, Light]]:
     """The targets cover the same bins."""
     masks = for_target(unpack(limits, decoder.setup.spec), targets[0])
     with places.computing():
-        opened, stack = runtime.decoder(decoder), np.array([t.array("rates_hz") for t in targets])
+        opened, stack = loaded.decoder(decoder), np.array([t.array("rates_hz") for t in targets])
         return [(each, opened.setup.light_used(each)) for each in opened.decode(stack, masks, kind)]
 
 
@@ -69,7 +69,7 @@ def _batches(targets: Sequence[Target]) -> list[list[Target]]:
 
 def patterns_for(
     targets: Sequence[Target],
-    decoder: Decoder,
+    decoder: DecoderRow,
     limits: Stored,
     progress: Callable[[float], None] = lambda _: None,
 ) -> list[Pattern]:

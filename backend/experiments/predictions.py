@@ -5,10 +5,13 @@ from typing import Any
 import numpy as np
 from rest_framework import serializers
 
-from backend import places, responses
-from backend.schema import MapSerializer, RowsField, Shape
+from backend.decoders import loaded
+from backend.decoders.names import find_decoder
 from backend.setups import runtime
-from backend.setups.models import Setup
+from backend.setups.models import SetupRow
+from backend.web import places, responses
+from backend.web.schema import MapSerializer, RowsField, Shape
+from decoder.kinds import OPTIMISED
 from decoder.limits import Limits
 
 
@@ -23,12 +26,12 @@ class PredictionSerializer(MapSerializer):
 
 
 def predict(
-    setup: Setup, target_hz: np.ndarray, pattern: np.ndarray, limits: Limits
+    setup: SetupRow, target_hz: np.ndarray, pattern: np.ndarray, limits: Limits
 ) -> dict[str, Any]:
-    if (stored := setup.find_decoder("optimised")) is None:
-        raise runtime.not_ready(setup, "the optimised decoder")
+    if (stored := find_decoder(setup, OPTIMISED.name)) is None:
+        raise runtime.not_ready(setup, f"the {OPTIMISED.name} decoder")
     with places.computing():
-        forecaster = runtime.forecaster(stored)
+        forecaster = loaded.forecaster(stored)
         rates_hz, scores, out_of_reach = forecaster.forecast(target_hz, pattern, limits)
     beyond = {
         reason: {"share": bins[limits.bins(setup.spec)].mean(), "bins": bins.astype(int).tolist()}

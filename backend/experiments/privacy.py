@@ -16,7 +16,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from backend.experiments.models import Entry, Experiment, Pattern
 from backend.jobs.models import Job
-from backend.keeping import KEPT
+from backend.storage.keeping import KEPT
 from backend.targets.models import Target
 from simulation.errors import InputError
 

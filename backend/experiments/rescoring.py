@@ -8,7 +8,7 @@ import numpy as np
 from django.db import transaction
 
 from backend.experiments.limits import for_target, unpack
-from backend.experiments.models import DECODED, Experiment, Recording
+from backend.experiments.models import DECODED, Experiment, Result
 from backend.jobs.models import Job
 from backend.targets.models import Target
 from decoder.removal import Removal
@@ -40,12 +40,10 @@ def _removals(experiment: Experiment) -> dict[str, Removal]:
     regions = [region for _, region in known.values()]
     alike = all(np.array_equal(region, regions[0]) for region in regions)
     removals = defaultdict[str, Removal](lambda: Removal(spec.grid, comparable=alike))
-    for recording in Recording.objects.filter(entry__in=known).order_by("pk"):
-        if arrays := recording.salvage("rates_hz"):
-            target_hz, region = known[recording.entry_id]
-            removals[recording.condition].add(
-                recording.entry_id, target_hz, arrays["rates_hz"], region
-            )
+    for result in Result.objects.filter(entry__in=known).order_by("pk"):
+        if arrays := result.salvage("rates_hz"):
+            target_hz, region = known[result.entry_id]
+            removals[result.condition].add(result.entry_id, target_hz, arrays["rates_hz"], region)
     return removals
 
 

@@ -4,7 +4,7 @@ from typing import get_args
 
 from rest_framework import serializers
 
-from backend.schema import Shape
+from backend.web.schema import Shape
 from decoder.target_kinds import Scale
 
 

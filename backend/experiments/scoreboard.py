@@ -1,4 +1,4 @@
-"""An experiment's scores, as its recordings come in."""
+"""An experiment's scores, as its results come in."""
 
 from collections import defaultdict
 from typing import Any
@@ -7,12 +7,12 @@ import numpy as np
 
 from backend.experiments.models import DECODED, Entry
 from backend.setups import runtime
-from backend.setups.models import Setup
+from backend.setups.models import SetupRow
 from decoder.scores import Tally, score_trials
 
 
 class Scoreboard:
-    def __init__(self, setup: Setup, entries: list[Entry], regions: list[np.ndarray]) -> None:
+    def __init__(self, setup: SetupRow, entries: list[Entry], regions: list[np.ndarray]) -> None:
         self.regions = regions
         alike = all(np.array_equal(region, regions[0]) for region in regions)
         self._model = runtime.model(setup)
@@ -28,7 +28,7 @@ class Scoreboard:
     def add(
         self, index: int, condition: str, engine: str, pattern: np.ndarray, rates_hz: np.ndarray
     ) -> dict[str, Any]:
-        """Count a recording, and return its `scores` and `target_scores`."""
+        """Count a result, and return its `scores` and `target_scores`."""
         target_hz, tally, light = (
             self.targets_hz[index],
             self._tallies[condition],

@@ -1,26 +1,26 @@
-"""Experiments and recordings as JSON, for the API and the sockets alike."""
+"""Experiments and results as JSON, for the API and the sockets alike."""
 
 from contextlib import suppress
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet
-from drf_spectacular.utils import extend_schema_field
+from drf_spectacular.utils import extend_schema_field, extend_schema_serializer
 from rest_framework import serializers
 from rest_framework.reverse import reverse
 
-from backend import responses
 from backend.experiments import privacy
 from backend.experiments.arrays import ARRAYS
 from backend.experiments.limits import LimitsField
-from backend.experiments.models import DECODED, Entry, Experiment, Recording
+from backend.experiments.models import DECODED, Entry, Experiment, Result
 from backend.experiments.score_shapes import (
     ScoresSerializer,
     TargetScoresSerializer,
     TrialScoresSerializer,
 )
 from backend.jobs.serializers import JOB_FIELDS, ResumableSerializer
-from backend.schema import Shape
+from backend.web import responses
+from backend.web.schema import Shape
 from decoder.target_kinds import TARGET_KINDS
 from simulation.errors import DamagedError
 
@@ -32,7 +32,7 @@ def with_stars(rows: QuerySet[Experiment], user: User) -> QuerySet[Experiment]:
 
 def experiments(user: User) -> QuerySet[Experiment]:
     """Those that the user sees, with everything that `ExperimentSerializer` reads."""
-    damaged = Recording.objects.filter(entry__experiment=OuterRef("pk"), damaged=True)
+    damaged = Result.objects.filter(entry__experiment=OuterRef("pk"), damaged=True)
     entries = Prefetch("entries", Entry.objects.select_related("target"))
     return (
         with_stars(privacy.experiments(user), user)
@@ -92,7 +92,8 @@ class ExperimentSerializer(ResumableSerializer[Experiment]):
         return {name: f"{whole.removesuffix('all/')}{name}/" for name in ("all", *ARRAYS)}
 
 
-class RecordingSerializer(Shape):
+@extend_schema_serializer(component_name="Recording")
+class ResultSerializer(Shape):
     type = serializers.ChoiceField(["trial", "control"])
     target = serializers.IntegerField()
     target_index = serializers.IntegerField()
@@ -104,28 +105,28 @@ class RecordingSerializer(Shape):
     damaged = serializers.BooleanField(help_text="If so, it has its scores but no maps.")
 
 
-def recording_fields(recording: Recording) -> dict[str, Any]:
+def result_fields(result: Result) -> dict[str, Any]:
     return {
-        "type": "trial" if recording.condition == DECODED else "control",
-        "target": recording.entry.target_id,
-        "target_index": recording.entry.index,
-        "condition": recording.condition,
-        "trial": recording.number,
-        "engine": recording.engine,
-        "scores": recording.scores,
-        "target_scores": recording.target_scores,
-        "damaged": recording.damaged,
+        "type": "trial" if result.condition == DECODED else "control",
+        "target": result.entry.target_id,
+        "target_index": result.entry.index,
+        "condition": result.condition,
+        "trial": result.number,
+        "engine": result.engine,
+        "scores": result.scores,
+        "target_scores": result.target_scores,
+        "damaged": result.damaged,
     }
 
 
-def recording_maps(recording: Recording) -> dict[str, Any]:
+def result_maps(result: Result) -> dict[str, Any]:
     """A trial's maps, or a control's pattern and mean maps. A damaged one has none."""
-    if (arrays := recording.salvage()) is None:
+    if (arrays := result.salvage()) is None:
         return {}
-    target, rates_hz = recording.entry.target, arrays["rates_hz"].mean(0)
+    target, rates_hz = result.entry.target, arrays["rates_hz"].mean(0)
     maps = responses.map_fields(rates_hz, target.setup.spec.grid)
     with suppress(DamagedError):
         maps["difference_hz"] = responses.as_rows(rates_hz - target.array("rates_hz"))
-    if recording.condition != DECODED:
+    if result.condition != DECODED:
         maps["pattern"] = responses.as_rows(arrays["pattern"])
     return maps

@@ -8,11 +8,11 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
-from backend import places, responses
 from backend.errors import ConflictError
-from backend.experiments.models import DECODED, Experiment, Recording
-from backend.schema import MapSerializer, Shape
+from backend.experiments.models import DECODED, Experiment, Result
 from backend.setups import runtime
+from backend.web import places, responses
+from backend.web.schema import MapSerializer, Shape
 from simulation.errors import DamagedError
 from simulation.trials import Spikes
 
@@ -46,21 +46,21 @@ class SpikesSerializer(Shape):
     frames = FrameSerializer(many=True)
 
 
-def _trials(experiment: Experiment, target_index: int) -> QuerySet[Recording]:
-    own = Recording.objects.filter(entry__experiment=experiment, entry__index=target_index)
+def _trials(experiment: Experiment, target_index: int) -> QuerySet[Result]:
+    own = Result.objects.filter(entry__experiment=experiment, entry__index=target_index)
     return own.filter(condition=DECODED).order_by("number")
 
 
-def _spikes(recording: Recording) -> Spikes | None:
-    arrays = recording.salvage("spike_cell", "spike_step")
+def _spikes(result: Result) -> Spikes | None:
+    arrays = result.salvage("spike_cell", "spike_step")
     return Spikes(arrays["spike_cell"], arrays["spike_step"]) if arrays else None
 
 
 def spike_fields(experiment: Experiment, target_index: int, trial: int) -> dict[str, Any]:
-    recording = get_object_or_404(_trials(experiment, target_index), number=trial)
+    result = get_object_or_404(_trials(experiment, target_index), number=trial)
     with places.reading():
-        if (spikes := _spikes(recording)) is None:
-            raise DamagedError(recording.path)
+        if (spikes := _spikes(result)) is None:
+            raise DamagedError(result.path)
         return _views(experiment, spikes)
 
 
@@ -88,11 +88,11 @@ def _views(experiment: Experiment, spikes: Spikes) -> dict[str, Any]:
     return {"time_ms": time_ms.tolist(), "populations": populations, "frames": frames}
 
 
-def _whole_trials(recordings: list[Recording]) -> dict[int, Spikes]:
+def _whole_trials(results: list[Result]) -> dict[int, Spikes]:
     trials, count = {}, 0
-    for recording in recordings:
-        if spikes := _spikes(recording):
-            trials[recording.number], count = spikes, count + len(spikes.cell)
+    for result in results:
+        if spikes := _spikes(result):
+            trials[result.number], count = spikes, count + len(spikes.cell)
         if count > MOST_EXPORTED_SPIKES:
             raise ConflictError(
                 f"These trials hold over {MOST_EXPORTED_SPIKES:,} spikes, the most for one NWB "
@@ -105,16 +105,16 @@ def nwb_file(experiment: Experiment, target_index: int) -> IO[bytes]:
     """An open temporary file."""
     from simulation.nwb import write_nwb
 
-    setup, recordings = experiment.setup, list(_trials(experiment, target_index))
+    setup, results = experiment.setup, list(_trials(experiment, target_index))
     with places.reading():
-        if not (trials := _whole_trials(recordings)):
+        if not (trials := _whole_trials(results)):
             raise Http404("No trial of that target has finished, or is whole.")
         description = (
             f"Optoscribe experiment {experiment.pk}, target index {target_index}: the "
             f"{experiment.decoder_kind} decoder's pattern in the {experiment.engine} engine, setup "
             f"{setup.name} ({setup.fingerprint}), seed {experiment.seed}."
         )
-        if damaged := [str(each.number) for each in recordings if each.number not in trials]:
+        if damaged := [str(each.number) for each in results if each.number not in trials]:
             description += f" These trials were damaged, and are left out: {', '.join(damaged)}."
         file, model = tempfile.TemporaryFile(), runtime.model(setup)  # noqa: SIM115
         write_nwb(

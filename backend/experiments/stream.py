@@ -1,4 +1,4 @@
-"""The socket of an experiment: its state, then each recording, all read from the database."""
+"""The socket of an experiment: its state, then each result, all read from the database."""
 
 import asyncio
 import json
@@ -16,7 +16,7 @@ from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
 
 from backend.accounts.authentication import user_of
 from backend.experiments import privacy, serializers
-from backend.experiments.models import Recording
+from backend.experiments.models import Result
 from backend.experiments.watcher import Snapshot, Subscription, watcher
 
 #: How long an open socket may outlast its token or its login.
@@ -27,9 +27,9 @@ logger = logging.getLogger(__name__)
 
 def _render(pk: int) -> tuple[str, bool]:
     """Its message, and whether it is whole."""
-    recording = Recording.objects.select_related("entry__target__setup").get(pk=pk)
-    maps = serializers.recording_maps(recording)
-    message = {**serializers.recording_fields(recording), **maps}
+    result = Result.objects.select_related("entry__target__setup").get(pk=pk)
+    maps = serializers.result_maps(result)
+    message = {**serializers.result_fields(result), **maps}
     return json.dumps(message, separators=(",", ":")), "difference_hz" in maps
 
 
@@ -114,9 +114,9 @@ class ExperimentConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             state = json.dumps({"type": "state", **snapshot.state, "starred": starred})
             if not sent:
                 await tell(sent := state)
-            for pk, index in snapshot.recordings:
+            for pk, index in snapshot.results:
                 if pk > told and self._only in (None, index):
-                    with suppress(Recording.DoesNotExist):  # it was damaged, and is run again
+                    with suppress(Result.DoesNotExist):  # it was damaged, and is run again
                         await tell(await _message(pk))
                 told = max(told, pk)
             if state != sent:

@@ -7,13 +7,14 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from backend import RELEASE
+from backend.decoders.names import find_decoder
 from backend.errors import NotReadyError
 from backend.experiments import privacy
 from backend.experiments.limits import Stored, for_target, unpack
 from backend.experiments.models import Entry, Experiment, Tag
+from backend.fitting.preparation import ensure_preparing
 from backend.jobs import queue
-from backend.requests import fresh_seed
-from backend.setups.preparation import ensure_preparing
+from backend.web.requests import fresh_seed
 from simulation.engines.registry import find_engine
 from simulation.errors import InputError
 
@@ -83,7 +84,7 @@ def submit_experiment(
     _check_size(len(targets), trials)
     chosen, slow = privacy.find_targets(targets, owner), find_engine(engine).slow
     setup, others = chosen[0].setup, len(chosen) - 1
-    stored, unpacked = setup.find_decoder(decoder), unpack(limits or {}, setup.spec)
+    stored, unpacked = find_decoder(setup, decoder), unpack(limits or {}, setup.spec)
     for target in chosen:
         for_target(unpacked, target)
     return _queue(

@@ -7,16 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from backend.decoders import loaded
+from backend.decoders.models import DecoderRow
+from backend.decoders.names import find_decoder
 from backend.experiments.limits import for_target, unpack
-from backend.experiments.models import DECODED, Entry, Experiment, Recording
+from backend.experiments.models import DECODED, Entry, Experiment, Result
 from backend.experiments.patterns import patterns_for
 from backend.experiments.rescoring import leading
 from backend.experiments.scoreboard import Scoreboard
 from backend.jobs.lease import Lease
 from backend.jobs.models import Status
 from backend.setups import runtime
-from backend.setups.models import Decoder, Setup
-from backend.stored import new_file
+from backend.setups.models import SetupRow
+from backend.storage.files import new_file
+from decoder.kinds import PROPORTIONAL
 from decoder.target_kinds import scale_of
 from simulation import storage
 from simulation.engines.registry import DEFAULT_ENGINE, ENGINES
@@ -26,7 +30,7 @@ from simulation.trials import Trial
 
 @dataclass(frozen=True, eq=False)
 class _Take:
-    """The trials that become one recording."""
+    """The trials that become one result."""
 
     entry: Entry
     condition: str
@@ -38,8 +42,8 @@ class _Take:
         return self.entry.pk, self.condition, self.numbers.start
 
 
-def _await_decoder(setup: Setup, kind: str) -> Decoder:
-    if decoder := setup.find_decoder(kind):
+def _await_decoder(setup: SetupRow, kind: str) -> DecoderRow:
+    if decoder := find_decoder(setup, kind):
         return decoder
     if setup.job and setup.job.status in (Status.FAILED, Status.CANCELLED):
         reason = setup.job.error or "Its preparation was cancelled: start that again first."
@@ -50,7 +54,7 @@ def _await_decoder(setup: Setup, kind: str) -> Decoder:
 class _Verification:
     def __init__(self, experiment: Experiment, lease: Lease) -> None:
         self.experiment, self.lease, self.setup = experiment, lease, experiment.setup
-        self.proportional = _await_decoder(self.setup, "proportional")
+        self.proportional = _await_decoder(self.setup, PROPORTIONAL.name)
         self.entries = list(experiment.entries.select_related("target__setup", "pattern"))
         limits = unpack(experiment.limits, self.setup.spec)
         self.limits = [for_target(limits, entry.target) for entry in self.entries]
@@ -80,18 +84,16 @@ class _Verification:
 
     def recall(self, patterns: list[np.ndarray]) -> None:
         """Count what an earlier attempt stored. What is damaged is simulated again."""
-        earlier = Recording.objects.filter(entry__experiment=self.experiment).select_related(
-            "entry"
-        )
-        for recording in earlier.order_by("pk"):
-            if (arrays := recording.salvage()) is None:
-                recording.delete()
-                storage.remove(recording.path)
+        earlier = Result.objects.filter(entry__experiment=self.experiment).select_related("entry")
+        for result in earlier.order_by("pk"):
+            if (arrays := result.salvage()) is None:
+                result.delete()
+                storage.remove(result.path)
                 continue
-            index, condition = recording.entry.index, recording.condition
+            index, condition = result.entry.index, result.condition
             pattern = patterns[index] if condition == DECODED else arrays["pattern"]
-            self.board.add(index, condition, recording.engine, pattern, arrays["rates_hz"])
-            self.stored.add((recording.entry_id, condition, recording.number))
+            self.board.add(index, condition, result.engine, pattern, arrays["rates_hz"])
+            self.stored.add((result.entry_id, condition, result.number))
 
     def plan(self, patterns: list[np.ndarray]) -> list[_Take]:
         numbers = range(self.experiment.trials)
@@ -102,8 +104,8 @@ class _Verification:
         ]
         for entry in self.entries if self.experiment.controls else ():
             target_hz = self.board.targets_hz[entry.index]
-            pattern = runtime.decoder(self.proportional).decode(target_hz, self.limits[entry.index])
-            takes.append(_Take(entry, "proportional", pattern, numbers))
+            pattern = loaded.decoder(self.proportional).decode(target_hz, self.limits[entry.index])
+            takes.append(_Take(entry, PROPORTIONAL.name, pattern, numbers))
             if entry.target.has_pattern:
                 takes.append(_Take(entry, "replay", entry.target.array("pattern"), numbers))
         return takes
@@ -117,7 +119,7 @@ class _Verification:
             arrays["pattern"] = take.pattern
         folder = f"experiments/{self.experiment.pk}"
         with new_file(folder, **arrays) as file, self.lease.committing(stage, self.progress):
-            Recording.objects.create(
+            Result.objects.create(
                 entry=take.entry,
                 condition=take.condition,
                 number=take.numbers.start,

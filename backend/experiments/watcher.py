@@ -13,8 +13,8 @@ from django.core.exceptions import PermissionDenied
 from django.db import Error, connection
 
 from backend.experiments import privacy, serializers
-from backend.experiments.models import Experiment, Recording
-from backend.keeping import KEPT
+from backend.experiments.models import Experiment, Result
+from backend.storage.keeping import KEPT
 
 _POLL_S = 0.03
 
@@ -29,20 +29,20 @@ class Snapshot(NamedTuple):
     audience: set[int] | None
     starred_by: set[int]
     #: The id and the target's index of each, in order. They are never behind the state.
-    recordings: list[tuple[int, int]]
+    results: list[tuple[int, int]]
 
 
 def _read(pk: int, version: object) -> Snapshot | None:
     if (found := serializers.experiments(privacy.OVERSEER).filter(pk=pk).first()) is None:
         return None
-    recordings = Recording.objects.filter(entry__experiment=pk).order_by("pk")
+    results = Result.objects.filter(entry__experiment=pk).order_by("pk")
     return Snapshot(
         version,
         dict(serializers.ExperimentSerializer(found).data),
         found.job.finished,
         privacy.audience(found),
         set(found.starred_by.values_list("pk", flat=True)),
-        list(recordings.values_list("pk", "entry__index")),
+        list(results.values_list("pk", "entry__index")),
     )
 
 

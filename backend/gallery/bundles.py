@@ -11,12 +11,11 @@ from zipfile import ZipFile
 from django.db.models import Prefetch
 from rest_framework import serializers
 
-from backend import places
 from backend.errors import NotReadyError
 from backend.experiments import privacy
 from backend.experiments.forms import DescriptionSerializer
 from backend.experiments.limits import LimitsSerializer
-from backend.experiments.models import DECODED, Entry, Experiment, Recording
+from backend.experiments.models import DECODED, Entry, Experiment, Result
 from backend.experiments.score_shapes import (
     LightSerializer,
     ScoresSerializer,
@@ -26,19 +25,21 @@ from backend.experiments.score_shapes import (
 from backend.experiments.submission import MAX_TARGETS, MAX_TRIALS
 from backend.gallery.lineage import OriginSerializer
 from backend.jobs.models import Status
-from backend.requests import MAX_SEED
-from backend.schema import Shape
+from backend.web import places
+from backend.web.requests import MAX_SEED
+from backend.web.schema import Shape
+from decoder.kinds import PROPORTIONAL
 from decoder.target_kinds import TARGET_KINDS
 from simulation import storage
 from simulation.engines.registry import ENGINES
 from simulation.errors import DamagedError
 
 MANIFEST, LIGHT = "experiment.json", "light.npz"
-_CONDITIONS = (DECODED, "proportional", "replay", "darkness", "uniform", "unrelated")
+_CONDITIONS = (DECODED, PROPORTIONAL.name, "replay", "darkness", "uniform", "unrelated")
 
 
 def member_name(index: int, part: str, number: int = 0) -> str:
-    """`part` is `target`, `pattern` or a recording's condition."""
+    """`part` is `target`, `pattern` or a result's condition."""
     return f"{index}/{part}-{number}.npz"
 
 
@@ -50,7 +51,7 @@ class _SetupSerializer(Shape):
     mozaik_model = serializers.CharField(allow_blank=True, max_length=200)
 
 
-class _RecordingSerializer(Shape):
+class _ResultSerializer(Shape):
     condition = serializers.ChoiceField(_CONDITIONS)
     number = serializers.IntegerField(min_value=0, max_value=MAX_TRIALS)
     engine = serializers.ChoiceField(list(ENGINES))
@@ -64,7 +65,7 @@ class _EntrySerializer(Shape):
     notes = serializers.ListField(child=serializers.CharField(max_length=2000), max_length=100)
     kind = serializers.ChoiceField(list(TARGET_KINDS), required=False)
     light = LightSerializer()
-    recordings = serializers.ListField(child=_RecordingSerializer(), max_length=2 * MAX_TRIALS)
+    recordings = serializers.ListField(child=_ResultSerializer(), max_length=2 * MAX_TRIALS)
 
 
 class ManifestSerializer(DescriptionSerializer):
@@ -101,18 +102,18 @@ def _write_entry(archive: ZipFile, entry: Entry) -> dict[str, Any]:
     for part, row in {"target": entry.target, "pattern": entry.pattern}.items():
         row.load()  # which notices damage
         archive.write(row.path, member_name(entry.index, part))
-    for each in (recordings := list(entry.recordings.all())):
+    for each in (results := list(entry.results.all())):
         if each.salvage() is None:
             raise DamagedError(each.path)
         archive.write(each.path, member_name(entry.index, each.condition, each.number))
-    kept = list(_RecordingSerializer().get_fields())
+    kept = list(_ResultSerializer().get_fields())
     return {
         "name": entry.target.name,
         "file": entry.target.source,
         "notes": entry.target.notes,
         "kind": entry.target.kind,
         "light": entry.pattern.light,
-        "recordings": [{name: getattr(each, name) for name in kept} for each in recordings],
+        "recordings": [{name: getattr(each, name) for name in kept} for each in results],
     }
 
 
@@ -124,7 +125,7 @@ def write_bundle(experiment: Experiment) -> IO[bytes]:
         )
     setup, origin = experiment.setup, _origin(experiment)
     own = ("title", "notes", "release", "decoder_kind", "limits", "engine", "trials")
-    in_order = Prefetch("recordings", Recording.objects.order_by("pk"))
+    in_order = Prefetch("results", Result.objects.order_by("pk"))
     entries = list(
         experiment.entries.select_related("target", "pattern").prefetch_related(in_order)
     )

@@ -10,11 +10,11 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from backend import places
 from backend.errors import NotReadyError
 from backend.experiments.arrays import trial_maps_hz
 from backend.experiments.limits import for_target, unpack
 from backend.experiments.models import DECODED, Entry
+from backend.web import places
 from simulation.maps import Grid
 
 #: Titles are users' text, and an SVG keeps text editable.
@@ -43,7 +43,7 @@ def _outline(axes: Axes, mask: np.ndarray | None, grid: Grid, colour: str) -> No
 
 def _caption(entry: Entry) -> str:
     experiment = entry.experiment
-    scores = entry.recordings.filter(condition=DECODED).latest("number").target_scores
+    scores = entry.results.filter(condition=DECODED).latest("number").target_scores
     decoder = f"{experiment.decoder_name}{' (transfer)' if experiment.transfer else ''}"
     title = ": ".join(dict.fromkeys(text[:70] for text in (experiment.title, entry.target.name)))
     return (

@@ -13,21 +13,21 @@ import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from backend import places
 from backend.experiments.limits import key_of, unpack
-from backend.experiments.models import DECODED, Entry, Experiment, Pattern, Recording
+from backend.experiments.models import DECODED, Entry, Experiment, Pattern, Result
 from backend.experiments.rescoring import rescore
 from backend.experiments.spikes import MOST_EXPORTED_SPIKES
 from backend.experiments.submission import MAX_TOTAL_TRIALS, MAX_TRIALS, set_tags
 from backend.gallery.bundles import LIGHT, MANIFEST, ManifestSerializer, member_name
 from backend.jobs.models import Job, Status
-from backend.keeping import KEPT
-from backend.requests import validated
 from backend.setups import runtime
 from backend.setups.custom import create_setup, read_light_table
-from backend.setups.models import Setup
-from backend.stored import new_file
+from backend.setups.models import SetupRow
+from backend.storage.files import new_file
+from backend.storage.keeping import KEPT
 from backend.targets.models import Target, checksum_of
+from backend.web import places
+from backend.web.requests import validated
 from decoder.target_kinds import likely_kind
 from readers.files import blaming_the_file
 from readers.formats.numpy_files import read_npz
@@ -103,7 +103,7 @@ def _manifest(archive: ZipFile) -> dict[str, Any]:
     return manifest
 
 
-def _light_of(setup: Setup) -> LightTable | None:
+def _light_of(setup: SetupRow) -> LightTable | None:
     return read_light_table(setup.light_path) if setup.light_path.exists() else None
 
 
@@ -113,9 +113,11 @@ def _same_light(first: LightTable | None, second: LightTable | None) -> bool:
     return all(map(np.array_equal, vars(first).values(), vars(second).values(), strict=True))
 
 
-def _known_setup(wanted: dict[str, Any], spec: SetupSpec, light: LightTable | None) -> Setup | None:
+def _known_setup(
+    wanted: dict[str, Any], spec: SetupSpec, light: LightTable | None
+) -> SetupRow | None:
     """The very same, or else one built from the same settings and seed."""
-    alike = [setup for setup in Setup.objects.filter(KEPT).order_by("pk") if setup.spec == spec]
+    alike = [setup for setup in SetupRow.objects.filter(KEPT).order_by("pk") if setup.spec == spec]
     if same := [setup for setup in alike if setup.fingerprint == wanted["fingerprint"]]:
         return same[0]
     if wanted["mozaik_model"]:
@@ -128,16 +130,16 @@ def _known_setup(wanted: dict[str, Any], spec: SetupSpec, light: LightTable | No
 
 def _new_setup(
     wanted: dict[str, Any], spec: SetupSpec, light: LightTable | None, owner: User
-) -> Setup:
+) -> SetupRow:
     if light is None and (preset := next((n for n in PRESETS if PRESETS[n] == spec), None)):
-        return Setup.named(preset)
+        return SetupRow.named(preset)
     name = wanted["name"]
-    if name in PRESETS or Setup.objects.filter(name=name).exists():
+    if name in PRESETS or SetupRow.objects.filter(name=name).exists():
         name = f"{name[:40]}-{wanted['fingerprint'][:8]}"
     return create_setup(name, wanted["settings"], light, owner)
 
 
-def _recording_rules(
+def _result_rules(
     condition: str, spec: SetupSpec, populations: Sequence[Population]
 ) -> dict[str, _Rule]:
     if condition != DECODED:
@@ -195,18 +197,18 @@ class _Unpacking:
         arrays = _arrays(self.archive, member_name(index, "pattern"), rules)
         return Pattern(light=entry["light"], file=self._store("patterns", arrays))
 
-    def recording(self, index: int, fields: dict[str, Any]) -> Recording:
+    def result(self, index: int, fields: dict[str, Any]) -> Result:
         name = member_name(index, fields["condition"], fields["number"])
         arrays = _arrays(
-            self.archive, name, _recording_rules(fields["condition"], self.spec, self.populations)
+            self.archive, name, _result_rules(fields["condition"], self.spec, self.populations)
         )
         spike_counts = {len(arrays[key]) for key in arrays if key.startswith("spike_")}
         if len(spike_counts) > 1:
             raise InputError(f"The arrays of the bundle's {name} do not fit together.")
-        return Recording(file=self._store(self.folder, arrays), **fields)
+        return Result(file=self._store(self.folder, arrays), **fields)
 
 
-def _populations(setup: Setup | None, spec: SetupSpec) -> Sequence[Population]:
+def _populations(setup: SetupRow | None, spec: SetupSpec) -> Sequence[Population]:
     if setup and setup.fingerprint:
         return runtime.model(setup).cortex.populations
     return plan_populations(spec.sheet_um, spec.density_per_mm2)
@@ -230,7 +232,7 @@ def import_bundle(path: Path, owner: User) -> Experiment:
             (
                 unpacking.target(index, entry),
                 unpacking.pattern(index, entry),
-                [unpacking.recording(index, each) for each in entry["recordings"]],
+                [unpacking.result(index, each) for each in entry["recordings"]],
             )
             for index, entry in enumerate(entries)
         ]
@@ -243,7 +245,7 @@ def import_bundle(path: Path, owner: User) -> Experiment:
                 setup=setup, owner=owner, job=job, imported=True, **fields
             )
             set_tags(experiment, tags)
-            for index, (target, pattern, recordings) in enumerate(parts):
+            for index, (target, pattern, results) in enumerate(parts):
                 target.setup, target.owner, target.private = setup, owner, experiment.private
                 target.save()
                 pattern.target, pattern.limits, pattern.limits_key = target, limits, key_of(limits)
@@ -252,8 +254,8 @@ def import_bundle(path: Path, owner: User) -> Experiment:
                 entry = Entry.objects.create(
                     experiment=experiment, index=index, target=target, pattern=pattern
                 )
-                for recording in recordings:
-                    recording.entry = entry
-                Recording.objects.bulk_create(recordings)
+                for result in results:
+                    result.entry = entry
+                Result.objects.bulk_create(results)
     rescore(experiment)
     return experiment

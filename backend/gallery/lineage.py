@@ -6,11 +6,11 @@ from django.contrib.auth.models import User
 from django.db.models import Q
 from rest_framework import serializers
 
+from backend.decoders.models import DecoderRow
 from backend.experiments import privacy
 from backend.experiments.models import Experiment
-from backend.keeping import KEPT
-from backend.schema import Shape
-from backend.setups.models import Decoder
+from backend.storage.keeping import KEPT
+from backend.web.schema import Shape
 
 _MOST_RELATIVES = 50
 
@@ -66,7 +66,7 @@ def _ancestor(row: Any, **more: Any) -> dict[str, Any]:
     return {"id": row.pk, "name": row.name, "in_bin": row.in_bin, **more}
 
 
-def _decoder(decoder: Decoder) -> dict[str, Any]:
+def _decoder(decoder: DecoderRow) -> dict[str, Any]:
     training = (
         decoder.setup.trainings.filter(KEPT, name=decoder.name).values_list("pk", flat=True).first()
     )

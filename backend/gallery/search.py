@@ -8,9 +8,9 @@ from rest_framework import serializers
 
 from backend.experiments.models import Entry, Experiment, Tag
 from backend.jobs.models import Status
-from backend.requests import MAX_ID, validated
-from backend.schema import Shape
 from backend.targets.models import Target
+from backend.web.requests import MAX_ID, validated
+from backend.web.schema import Shape
 
 #: Each order's label, and whether it is descending. A score's order has its best first.
 SORTS = {

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from backend.experiments.models import DECODED, Experiment, Recording
+from backend.experiments.models import DECODED, Experiment, Result
 from backend.experiments.score_shapes import TrialScoresSerializer
 
 _METRICS = tuple(TrialScoresSerializer().fields)
@@ -29,7 +29,7 @@ def _csv(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
 
 def trial_scores(experiment: Experiment) -> bytes:
     """A control's row is the mean of its trials."""
-    own = Recording.objects.filter(entry__experiment=experiment).select_related("entry__target")
+    own = Result.objects.filter(entry__experiment=experiment).select_related("entry__target")
     return _csv(
         (
             "target_index",

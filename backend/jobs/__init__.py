@@ -1,1 +1,1 @@
-"""The durable queue, its workers, and the command that runs them with the site."""
+"""The durable queue and its workers."""

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from django.db import Error, connection, transaction
 from django.utils import timezone
 
-from backend import disk
 from backend.jobs.models import Job, JobQuerySet, Status
+from backend.storage import disk
 
 HEARTBEAT_S = 2.0
 _REPORT_EVERY_S = 0.25

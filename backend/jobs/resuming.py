@@ -8,11 +8,11 @@ from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
-from backend.commands import Progress
 from backend.errors import ConflictError, NotReadyError
 from backend.jobs import queue
 from backend.jobs.lease import Lease
 from backend.jobs.models import Job, Resumable, Status
+from backend.jobs.progress import Progress
 from backend.jobs.running import work
 from simulation.errors import EngineError, InputError
 

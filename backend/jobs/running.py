@@ -10,11 +10,11 @@ from django.tasks import TaskContext, task
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from backend import disk
 from backend.errors import NotReadyError
 from backend.jobs.lease import Lease, LeaseLostError, TurnOverError
 from backend.jobs.models import Job, Status
 from backend.jobs.queue import deal
+from backend.storage import disk
 from simulation.errors import EngineError, InputError, UnavailableError
 
 #: Each takes a `Lease`, and picks up from whatever an earlier attempt stored.
@@ -22,7 +22,7 @@ HANDLERS = {
     "prepare": "backend.upkeep.mending.prepare_job",
     "prepare-full": "backend.upkeep.mending.prepare_job",
     "dataset": "backend.datasets.making.generate_job",
-    "train": "backend.decoders.training.train_job",
+    "train": "backend.fitting.training.train_job",
     "record": "backend.vision.recordings.record_job",
     "encoder": "backend.vision.encoders.train_job",
     "pathway": "backend.vision.pathways.fit_job",

@@ -18,8 +18,8 @@ from typing import Self
 from django.conf import settings
 from django.db import Error, connection
 
-from backend import disk
 from backend.jobs import queue
+from backend.storage import disk
 
 _SWEEP_EVERY_S = 5.0
 

@@ -9,7 +9,8 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from backend.datasets.making import check_free, import_dataset
-from backend.setups.models import Dataset, Setup
+from backend.datasets.models import Dataset
+from backend.setups.models import SetupRow
 from backend.targets.models import Target
 from simulation.mozaik.datastores import StoredTrial
 
@@ -19,7 +20,7 @@ def _notes(recorded: float) -> list[str]:
     return [f"It is from a Mozaik datastore.{partial}"]
 
 
-def store_as_dataset(setup: Setup, name: str, trials: Iterable[StoredTrial]) -> Dataset:
+def store_as_dataset(setup: SetupRow, name: str, trials: Iterable[StoredTrial]) -> Dataset:
     check_free(setup, name)
     with tempfile.TemporaryDirectory() as temporary:
         paths, recorded = [Path(temporary, "patterns"), Path(temporary, "maps")], []
@@ -45,7 +46,7 @@ def store_as_dataset(setup: Setup, name: str, trials: Iterable[StoredTrial]) -> 
 
 
 def store_as_targets(
-    setup: Setup, name: str, owner: User, trials: Iterable[StoredTrial]
+    setup: SetupRow, name: str, owner: User, trials: Iterable[StoredTrial]
 ) -> list[Target]:
     """All of them, or none."""
     read = list(trials)

@@ -1,1 +1,1 @@
-"""Setups, and the datasets and decoders that belong to them."""
+"""Setups: defining them, building their cortex, and opening it."""

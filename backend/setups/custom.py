@@ -9,8 +9,8 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from backend.errors import ConflictError
-from backend.setups.models import Setup, check_name
-from backend.stored import adopt, incoming
+from backend.setups.models import SetupRow, check_name
+from backend.storage.files import adopt, incoming
 from readers.formats.numpy_files import Archive, read_npz
 from simulation import setups, storage
 from simulation.cortex.lsv1m import LAYER_23_DEPTH_UM
@@ -43,7 +43,7 @@ def read_light_table(file: Archive) -> LightTable:
 
 def check_free(name: str) -> None:
     check_name(name, "setup")
-    if name in PRESETS or Setup.objects.filter(name=name).exists():
+    if name in PRESETS or SetupRow.objects.filter(name=name).exists():
         raise InputError(
             f"A setup named {name} exists already, perhaps in the bin. Setups never change, so "
             "choose another name."
@@ -52,18 +52,18 @@ def check_free(name: str) -> None:
 
 def create_setup(
     name: str, values: dict[str, Any], light: LightTable | None = None, owner: User | None = None
-) -> Setup:
+) -> SetupRow:
     """Store a setup, unbuilt. `values` are changes to the settings of `small`."""
     check_free(name)
     spec = SetupSpec.from_dict(values)
     require_capacity(build_bytes(spec, light or LightTable.fitted()), "This setup")
     with transaction.atomic():
         check_free(name)
-        if owner and Setup.objects.filter(owner=owner).count() >= MOST_SETUPS:
+        if owner and SetupRow.objects.filter(owner=owner).count() >= MOST_SETUPS:
             raise ConflictError(
                 f"You may have {MOST_SETUPS} setups of your own. Remove one from the bin for good."
             )
-        setup = Setup.objects.create(
+        setup = SetupRow.objects.create(
             name=name, owner=owner, settings=asdict(spec), has_own_light=light is not None
         )
         if light:
@@ -71,13 +71,13 @@ def create_setup(
     return setup
 
 
-def store_imported(name: str, model: setups.Setup, folder_name: str) -> Setup:
+def store_imported(name: str, model: setups.Setup, folder_name: str) -> SetupRow:
     """Store a setup that was built from a Mozaik model."""
     with incoming() as draft:
         model.save(draft / "model")
         with transaction.atomic():
             check_free(name)
-            setup = Setup.objects.create(
+            setup = SetupRow.objects.create(
                 name=name,
                 settings=asdict(model.spec),
                 has_own_light=True,

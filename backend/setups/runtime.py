@@ -6,46 +6,43 @@ PyTorch and Numba take seconds to import, so each is imported only by what needs
 import pkgutil
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 from django.db import connection
 
 from backend.errors import NotReadyError
-from backend.keeping import KEPT
-from backend.setups.models import Decoder, Setup
+from backend.setups.models import SetupRow
+from backend.storage.keeping import KEPT
 from simulation import storage
 from simulation.engines.registry import DEFAULT_ENGINE, find_engine, is_on_cluster
 from simulation.errors import DamagedError
 
 if TYPE_CHECKING:
-    from decoder import base
     from decoder.controls import Reference
-    from decoder.forecast import Forecaster
-    from decoder.instant import Instant
-    from decoder.optimised import Optimised
     from simulation import setups
     from simulation.engines.base import Engine
     from simulation.engines.native import NativeEngine
     from simulation.vision.eye import Eye
 
-_opening = threading.RLock()
+#: Held while anything is opened, so that two threads do not both pay for it.
+opening = threading.RLock()
 
 
-def not_ready(setup: Setup, what: str) -> NotReadyError:
+def not_ready(setup: SetupRow, what: str) -> NotReadyError:
     return NotReadyError(f"Waiting for {what} of setup {setup.name} to be prepared.")
 
 
 @contextmanager
-def _noting_damage(setup: Setup) -> Iterator[None]:
+def noting_damage(setup: SetupRow) -> Iterator[None]:
     """So that the setup's page offers to mend it."""
     try:
         yield
     except DamagedError as error:
-        Setup.objects.filter(pk=setup.pk).update(damage=error.finding)
+        SetupRow.objects.filter(pk=setup.pk).update(damage=error.finding)
         raise
 
 
@@ -68,20 +65,6 @@ def _eye(native: NativeEngine) -> Eye:
     return Eye(native)
 
 
-@lru_cache(maxsize=8)
-def _decoder(opened: setups.Setup, path: Path, _stamp: object) -> base.Decoder:
-    from decoder.kinds import open_decoder
-
-    return open_decoder(path, opened)
-
-
-@lru_cache(maxsize=4)
-def _forecaster(opened: Optimised) -> Forecaster:
-    from decoder.forecast import Forecaster
-
-    return Forecaster(opened)
-
-
 @lru_cache(maxsize=4)
 def _reference(path: Path, _stamp: object) -> Reference:
     from decoder.controls import Reference
@@ -89,50 +72,31 @@ def _reference(path: Path, _stamp: object) -> Reference:
     return Reference.open(path)
 
 
-def model(setup: Setup) -> setups.Setup:
+def model(setup: SetupRow) -> setups.Setup:
     if not setup.fingerprint:
         raise not_ready(setup, "the cortex")
-    with _noting_damage(setup), _opening:
+    with noting_damage(setup), opening:
         return _model(setup.model_folder, storage.stamp(setup.model_folder))
 
 
-def engine(setup: Setup, name: str = DEFAULT_ENGINE, *, in_bulk: bool = False) -> Engine:
+def engine(setup: SetupRow, name: str = DEFAULT_ENGINE, *, in_bulk: bool = False) -> Engine:
     if is_on_cluster(name, in_bulk=in_bulk):
         from simulation.cluster.engine import ClusterEngine
 
         return ClusterEngine(model(setup), name)
-    with _opening:
+    with opening:
         return _engine(model(setup), name)
 
 
-def eye(setup: Setup) -> Eye:
-    with _opening:
+def eye(setup: SetupRow) -> Eye:
+    with opening:
         return _eye(engine(setup))
 
 
-def decoder(stored: Decoder) -> base.Decoder:
-    opened = model(stored.setup)
-    with _noting_damage(stored.setup) if stored.is_prepared else nullcontext(), _opening:
-        return _decoder(opened, stored.path, storage.stamp(stored.path))
-
-
-def optimised(stored: Decoder) -> Optimised:
-    return cast("Optimised", decoder(stored))
-
-
-def instant(stored: Decoder | None) -> Instant | None:
-    return cast("Instant", decoder(stored)) if stored else None
-
-
-def forecaster(stored: Decoder) -> Forecaster:
-    with _opening:
-        return _forecaster(optimised(stored))
-
-
-def reference(setup: Setup) -> Reference:
+def reference(setup: SetupRow) -> Reference:
     if not setup.has_reference:
         raise not_ready(setup, "the controls")
-    with _noting_damage(setup), _opening:
+    with noting_damage(setup), opening:
         return _reference(setup.reference_path, storage.stamp(setup.reference_path))
 
 
@@ -140,10 +104,10 @@ def preload_in_background() -> None:
     """Pay for imports and warm-up before the first request does."""
 
     def preload() -> None:
-        with _opening:
+        with opening:
             pkgutil.resolve_name("decoder.scores")
             pkgutil.resolve_name("decoder.optimised")
-        for setup in Setup.objects.filter(KEPT, has_samples=True).order_by("pk")[:2]:
+        for setup in SetupRow.objects.filter(KEPT, has_samples=True).order_by("pk")[:2]:
             with suppress(DamagedError):
                 engine(setup).setup.currents_pa(np.zeros(setup.spec.leds.shape))
         connection.close()

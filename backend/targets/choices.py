@@ -4,7 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from backend.schema import Shape
+from backend.web.schema import Shape
 from readers.cell_maps import ABSENT, SURFACES
 from readers.geometry import ORIGINS
 from readers.stacks import PARTS
@@ -15,6 +15,8 @@ from readers.tables.layouts import LAYOUTS
 from readers.tables.numbers import DECIMALS
 from readers.units import TIME_UNITS, UM_PER
 from simulation.maps import MAX_RATE_HZ
+
+MAX_SEEN_TRIALS = 32
 
 
 def _optional(kind: Any, label: str, about: str, **more: Any) -> Any:

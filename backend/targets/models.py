@@ -6,9 +6,9 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
 
-from backend.keeping import Kept
-from backend.setups.models import Setup
-from backend.stored import WithArrays, new_file
+from backend.setups.models import SetupRow
+from backend.storage.files import WithArrays, new_file
+from backend.storage.keeping import Kept
 from decoder.target_kinds import TARGET_KINDS, TargetKind
 from simulation import storage
 
@@ -20,7 +20,7 @@ def checksum_of(rates_hz: np.ndarray) -> str:
 class Target(WithArrays, Kept):
     """A wanted map. Its file holds `rates_hz`, and may hold a `pattern` and a `region`."""
 
-    setup = models.ForeignKey(Setup, models.PROTECT, related_name="targets")
+    setup = models.ForeignKey(SetupRow, models.PROTECT, related_name="targets")
     name = models.CharField(max_length=200)
     #: Samples have no owner.
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
@@ -48,7 +48,7 @@ class Target(WithArrays, Kept):
     @classmethod
     def store(
         cls,
-        setup: Setup,
+        setup: SetupRow,
         name: str,
         rates_hz: np.ndarray,
         pattern: np.ndarray | None = None,

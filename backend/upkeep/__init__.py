@@ -1,1 +1,1 @@
-"""Checking what a lab has stored, mending it, and bringing it up to this release."""
+"""Checking what a lab has stored, mending it, copying it, and bringing it up to this release."""

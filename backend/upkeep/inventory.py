@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.db.models import Model, QuerySet
 
-from backend.experiments.models import Pattern, Recording
+from backend.datasets.models import Dataset, Origin
+from backend.decoders.models import DecoderRow
+from backend.experiments.models import Pattern, Result
 from backend.jobs.models import Status
-from backend.setups.models import Dataset, Decoder, Origin, Setup
+from backend.setups.models import SetupRow
 from backend.targets.models import Target
 from backend.vision import models as vision
 from learning import tensor_files
@@ -70,14 +72,14 @@ def _chunks(folder: Path, count: int) -> list[Path]:
     return [chunk_path(folder, index) for index in range(count)]
 
 
-def _expected(alias: str) -> Iterator[tuple[Path, str, Setup | None]]:
+def _expected(alias: str) -> Iterator[tuple[Path, str, SetupRow | None]]:
     """Each path, what it is, and the setup whose preparation may make it again."""
 
     def rows(model: type[Model], *related: str) -> QuerySet[Any]:
         found: QuerySet[Any] = model._base_manager.using(alias).order_by("pk")
         return found.select_related(*related) if related else found
 
-    for setup in rows(Setup):
+    for setup in rows(SetupRow):
         if setup.fingerprint:
             yield (
                 setup.model_folder,
@@ -88,7 +90,7 @@ def _expected(alias: str) -> Iterator[tuple[Path, str, Setup | None]]:
             yield setup.light_path, f"the light table of {setup}", setup
         if setup.has_reference:
             yield setup.reference_path, f"the controls of {setup}", setup
-    for row in rows(Decoder, "setup").filter(lost=False):
+    for row in rows(DecoderRow, "setup").filter(lost=False):
         yield row.path, f"decoder {row}", row.setup if row.is_prepared else None
     for row in rows(Dataset, "setup", "job"):
         maker = row.setup if row.origin == Origin.CALIBRATION else None
@@ -99,14 +101,14 @@ def _expected(alias: str) -> Iterator[tuple[Path, str, Setup | None]]:
         yield row.path, f"target {row.pk}", None if row.owner_id else row.setup
     for row in rows(Pattern, "decoder__setup").iterator():
         yield row.path, f"pattern {row.pk}", row.decoder and row.decoder.setup
-    for row in rows(Recording, "entry").defer("scores", "target_scores").iterator():
+    for row in rows(Result, "entry").defer("scores", "target_scores").iterator():
         yield row.path, f"a trial or control of experiment {row.entry.experiment_id}", None
     for row in rows(vision.Percept):
         yield row.path, f"the picture of percept {row.pk}", None
-    for row in rows(vision.Recording, "setup").exclude(layout=None):
+    for row in rows(vision.RecordingRow, "setup").exclude(layout=None):
         for path in (row.folder / "layout.npz", *_chunks(row.folder, row.layout["trials"])):
             yield path, f"part of recording {row}", None
-    for model in (vision.Encoder, vision.Pathway):
+    for model in (vision.EncoderRow, vision.PathwayRow):
         for row in rows(model, "setup").filter(job__status=Status.DONE):
             yield row.path, f"{model._meta.verbose_name} {row}", None
 

@@ -7,17 +7,21 @@ from functools import partial
 from django.conf import settings
 from django.utils import timezone
 
-from backend import home
-from backend.decoders.leaderboard import computed_targets
+from backend.datasets.models import Origin
+from backend.decoders.models import DecoderRow
+from backend.experiments.leaderboard import computed_targets
 from backend.experiments.models import Pattern
 from backend.experiments.patterns import decode_again
+from backend.fitting import steps
+from backend.fitting.preparation import Report, prepare
 from backend.jobs.lease import Lease
-from backend.setups import steps
-from backend.setups.models import Decoder, Origin, Setup
-from backend.setups.preparation import Report, prepare
+from backend.setups import building
+from backend.setups.models import SetupRow
+from backend.storage import home
 from backend.targets.models import checksum_of
 from backend.upkeep.inventory import damage_at, files_in
 from decoder import schedule
+from decoder.kinds import OPTIMISED, PROPORTIONAL
 from learning import files
 from simulation import setups, storage
 from simulation.errors import InputError
@@ -28,7 +32,7 @@ _ONLY_BACKUP = "Copy it from a backup."
 logger = logging.getLogger(__name__)
 
 
-def _mend_cortex(setup: Setup, report: Report, say: Say) -> None:
+def _mend_cortex(setup: SetupRow, report: Report, say: Say) -> None:
     folder = setup.model_folder
     if not (damage := damage_at(folder)):
         if setup.has_own_light and not setup.mozaik_model and damage_at(setup.light_path):
@@ -41,17 +45,17 @@ def _mend_cortex(setup: Setup, report: Report, say: Say) -> None:
     if setup.mozaik_model:
         raise InputError(f"{found} An imported cortex cannot be built again. {_ONLY_BACKUP}")
     report("Building the cortex again", 0)
-    if (rebuilt := steps.built(setup)).fingerprint != setup.fingerprint:
+    if (rebuilt := building.built(setup)).fingerprint != setup.fingerprint:
         raise InputError(f"{found} Built again here, it is not the same cortex. {_ONLY_BACKUP}")
     storage.remove(folder)
     rebuilt.save(folder)
     say(f"{found} The cortex was built again, with the same fingerprint.")
 
 
-def _mend_decoder(decoder: Decoder, say: Say) -> None:
+def _mend_decoder(decoder: DecoderRow, say: Say) -> None:
     """From its row or its checkpoint. Or else it makes way for the preparation to fit another."""
     setup, contents = decoder.setup, None
-    levels = {f"optimised-{level.name}": level for level in (schedule.STARTER, schedule.FULL)}
+    levels = {OPTIMISED.name_at(level): level for level in (schedule.STARTER, schedule.FULL)}
     level = levels.get(decoder.name)
     twin = level and steps.checkpoint(setup, level.rounds[-1].number)
     if not (damage := damage_at(decoder.path)):
@@ -61,7 +65,7 @@ def _mend_decoder(decoder: Decoder, say: Say) -> None:
                 twin, header.kind, header.setup, files.Contents(header.settings, weights), {}
             )
         return
-    if decoder.kind == "proportional":
+    if decoder.kind == PROPORTIONAL.name:
         contents = files.Contents(decoder.settings, {})
     elif twin and twin.exists():
         contents = files.Contents(decoder.settings, files.read(twin)[1])
@@ -70,16 +74,16 @@ def _mend_decoder(decoder: Decoder, say: Say) -> None:
         say(f"{damage[0].finding} It was made again exactly.")
         return
     storage.remove(decoder.path)
-    Decoder.objects.filter(pk=decoder.pk).update(
+    DecoderRow.objects.filter(pk=decoder.pk).update(
         name=f"{decoder.name}-lost-{decoder.pk}", lost=True, deleted=timezone.now()
     )
     say(f"{damage[0].finding} A new {decoder.name} takes its place.")
 
 
-def _clear_for_preparation(setup: Setup, say: Say) -> None:
+def _clear_for_preparation(setup: SetupRow, say: Say) -> None:
     """Remove what is damaged, so that the step that made it runs again."""
     if setup.has_reference and (damage := damage_at(setup.reference_path)):
-        Setup.objects.filter(pk=setup.pk).update(has_reference=False)
+        SetupRow.objects.filter(pk=setup.pk).update(has_reference=False)
         say(f"{damage[0].finding} The controls are simulated again.")
     calibrations = setup.datasets.filter(origin=Origin.CALIBRATION)
     folders = [setup.folder / "checkpoints", *(dataset.folder for dataset in calibrations)]
@@ -89,7 +93,7 @@ def _clear_for_preparation(setup: Setup, say: Say) -> None:
                 storage.remove(path)
 
 
-def _mend_samples(setup: Setup, say: Say) -> Iterator[str]:
+def _mend_samples(setup: SetupRow, say: Say) -> Iterator[str]:
     """Yield what stays damaged."""
     for on_leaderboard, compute in ((False, steps.computed_samples), (True, computed_targets)):
         own = setup.targets.filter(owner=None, on_leaderboard=on_leaderboard)
@@ -104,7 +108,7 @@ def _mend_samples(setup: Setup, say: Say) -> Iterator[str]:
                 yield f"the sample {target} ({target.file})"
 
 
-def _mend_patterns(setup: Setup, say: Say) -> Iterator[str]:
+def _mend_patterns(setup: SetupRow, say: Say) -> Iterator[str]:
     """Yield what stays damaged."""
     for pattern in Pattern.objects.filter(decoder__setup=setup).iterator():
         if damage_at(pattern.path):
@@ -115,7 +119,12 @@ def _mend_patterns(setup: Setup, say: Say) -> Iterator[str]:
 
 
 def prepare_and_mend(
-    setup: Setup, report: Report, say: Say, *, full: bool = False, checkpoint: Report | None = None
+    setup: SetupRow,
+    report: Report,
+    say: Say,
+    *,
+    full: bool = False,
+    checkpoint: Report | None = None,
 ) -> None:
     """`say` is told of each thing that is made again. What cannot be is an error, at the end."""
     with home.lock(settings.HOME, f"setup-{setup.pk}-mending"):
@@ -123,10 +132,10 @@ def prepare_and_mend(
         if setup.fingerprint:
             _mend_cortex(setup, report, say)
         _clear_for_preparation(setup, say)
-        for decoder in setup.kept_decoders:
+        for decoder in setup.decoders.kept():
             if decoder.is_prepared:
                 _mend_decoder(decoder, say)
-        Setup.objects.filter(pk=setup.pk).update(damage="")
+        SetupRow.objects.filter(pk=setup.pk).update(damage="")
     was_full = setup.decoders.filter(name__contains=f"-{schedule.FULL.name}-lost-", lost=True)
     prepare(setup, report, full=full or was_full.exists(), checkpoint=checkpoint)
     if left := [*_mend_samples(setup, say), *_mend_patterns(setup, say)]:
@@ -137,7 +146,7 @@ def prepare_and_mend(
 
 
 def prepare_job(lease: Lease) -> None:
-    setup = Setup.objects.select_related("job").get(job=lease.job_id)
+    setup = SetupRow.objects.select_related("job").get(job=lease.job_id)
     full = bool(setup.job and setup.job.kind == "prepare-full")
     say = partial(logger.warning, "Setup %s: %s", setup)
     prepare_and_mend(setup, lease.report, say, full=full, checkpoint=lease.checkpoint)

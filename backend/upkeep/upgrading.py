@@ -9,13 +9,14 @@ import psutil
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connection
 
-from backend import RELEASE, home
-from backend.backups import rows
-from backend.backups.folders import keep_way_back
+from backend import RELEASE
 from backend.experiments.models import Pattern
 from backend.experiments.rescoring import rescore
-from backend.setups.models import Setup
+from backend.setups.models import SetupRow
+from backend.storage import home
 from backend.targets.models import Target, checksum_of
+from backend.upkeep import rows
+from backend.upkeep.backups import keep_way_back
 from decoder.target_kinds import TargetKind, likely_kind
 from learning import tensor_files
 from simulation import setups, storage
@@ -62,7 +63,7 @@ def _kind_of(target: Target) -> TargetKind:
     return likely_kind(target.array("rates_hz"), target.setup.spec.trial_ms, target.region())
 
 
-def _upgrade_files(setup: Setup) -> None:
+def _upgrade_files(setup: SetupRow) -> None:
     """It can be repeated. What is damaged is left as it is, for `checkdata` to name."""
     if setup.fingerprint and not storage.is_sealed(setup.model_folder):
         with suppress(DamagedError):
@@ -78,7 +79,7 @@ def _upgrade_files(setup: Setup) -> None:
         target.save(update_fields=["kind", "checksum"])
     for pk in list(setup.experiments.exclude(scores=None).values_list("pk", flat=True)):
         rescore(setup.experiments.get(pk=pk))
-    Setup.objects.filter(pk=setup.pk).update(needs_upgrade=False)
+    SetupRow.objects.filter(pk=setup.pk).update(needs_upgrade=False)
 
 
 def upgrade() -> None:
@@ -94,6 +95,6 @@ def upgrade() -> None:
                     f"Upgrading. The lab as it was is kept in {keep_way_back()}.", file=sys.stderr
                 )
             rows.migrate(DEFAULT_DB_ALIAS)
-        for setup in Setup.objects.filter(needs_upgrade=True):
+        for setup in SetupRow.objects.filter(needs_upgrade=True):
             print(f"Adding checksums to setup {setup}, and rescoring it.", file=sys.stderr)
             _upgrade_files(setup)

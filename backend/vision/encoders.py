@@ -11,13 +11,13 @@ from django.conf import settings as site
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from backend import home
 from backend.decoders.submission import changed, picked
 from backend.jobs import queue, resuming
 from backend.jobs.lease import Lease
-from backend.keeping import KEPT
-from backend.setups.models import Setup
-from backend.vision.models import Encoder, Recording
+from backend.setups.models import SetupRow
+from backend.storage import home
+from backend.storage.keeping import KEPT
+from backend.vision.models import EncoderRow, RecordingRow
 from encoder import sessions
 from encoder.presets import PRESETS, Architecture
 from learning.settings import Settings
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 MOST_EYE_ROUNDS = 10
 
 
-def scale_of(recording: Recording) -> tuple[float, float, bool]:
+def scale_of(recording: RecordingRow) -> tuple[float, float, bool]:
     """A frame's length in ms, a pixel's side in degrees, and whether it shows bars."""
     if recording.session:
         return sessions.FRAME_MS, sessions.PIXEL_DEG, False
@@ -42,7 +42,7 @@ def scale_of(recording: Recording) -> tuple[float, float, bool]:
     )
 
 
-def _recordings(setup: Setup, names: Sequence[str]) -> list[Recording]:
+def _recordings(setup: SetupRow, names: Sequence[str]) -> list[RecordingRow]:
     stored = list(setup.recordings.filter(KEPT).order_by("pk"))
     first, *others = chosen = picked(setup, "recording", stored, names)
     if unlike := [other for other in others if scale_of(other) != scale_of(first)]:
@@ -54,7 +54,7 @@ def _recordings(setup: Setup, names: Sequence[str]) -> list[Recording]:
 
 
 def create_encoder(
-    setup: Setup,
+    setup: SetupRow,
     name: str,
     owner: User | None,
     *,
@@ -65,9 +65,9 @@ def create_encoder(
     eye_rounds: int = 0,
     baselines: bool = True,
     device: str = "auto",
-) -> Encoder:
+) -> EncoderRow:
     """Queue it, to wait for its recordings if need be. `settings` are changes to the preset's."""
-    Encoder.check_free(setup, name)
+    EncoderRow.check_free(setup, name)
     if device == "cuda":
         from learning.training import choose_device
 
@@ -76,8 +76,8 @@ def create_encoder(
     if not 0 <= eye_rounds <= MOST_EYE_ROUNDS:
         raise InputError(f"The eye is tracked for 0 to {MOST_EYE_ROUNDS} rounds.")
     with transaction.atomic():
-        Encoder.check_free(setup, name)
-        encoder = Encoder.objects.create(
+        EncoderRow.check_free(setup, name)
+        encoder = EncoderRow.objects.create(
             setup=setup,
             name=name,
             owner=owner,
@@ -93,7 +93,7 @@ def create_encoder(
     return encoder
 
 
-def _train(encoder: Encoder, lease: Lease) -> None:
+def _train(encoder: EncoderRow, lease: Lease) -> None:
     from encoder.fitting import EncoderCourse
     from learning.training import Curve, choose_device, room_on
 
@@ -119,7 +119,7 @@ def _train(encoder: Encoder, lease: Lease) -> None:
 
 
 def train_job(lease: Lease) -> None:
-    encoder = Encoder.objects.get(job=lease.job_id)
+    encoder = EncoderRow.objects.get(job=lease.job_id)
     for recording in encoder.used:
         resuming.await_done(recording)
     with home.lock(site.HOME, f"encoder-{encoder.pk}"):
@@ -137,6 +137,6 @@ def _opened(path: Path, _stamp: object) -> Fit:
     return Fit.open(path)
 
 
-def fit_of(encoder: Encoder) -> Fit:
+def fit_of(encoder: EncoderRow) -> Fit:
     resuming.require_done(encoder)
     return _opened(encoder.path, storage.stamp(encoder.path))

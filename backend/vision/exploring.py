@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from django.http import Http404
 
-from backend.responses import as_rows
 from backend.vision.encoders import fit_of
-from backend.vision.models import Encoder
+from backend.vision.models import EncoderRow
+from backend.web.responses import as_rows
 from encoder import anatomy
 from encoder.barcodes import clustered
 from encoder.recordings import Layout
@@ -20,7 +20,7 @@ def _known(value: Any) -> float | None:
 
 
 class Explorer:
-    def __init__(self, stored: Encoder) -> None:
+    def __init__(self, stored: EncoderRow) -> None:
         self.fit, self.used = fit_of(stored), stored.used
         self.layouts = [Layout.open(recording.folder) for recording in self.used]
         self.barcodes = anatomy.barcodes(self.fit.encoder)

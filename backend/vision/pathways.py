@@ -12,20 +12,24 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from backend import home, places
+from backend.decoders import loaded
 from backend.decoders.names import free_name
+from backend.decoders.publishing import publish
 from backend.errors import NotReadyError
+from backend.fitting.preparation import prepared_decoder
 from backend.jobs import queue, resuming
 from backend.jobs.lease import Lease
 from backend.jobs.models import Status
-from backend.keeping import KEPT
 from backend.setups import runtime
-from backend.setups.models import Setup
-from backend.setups.preparation import prepare, prepared_decoder
-from backend.setups.publishing import publish
+from backend.setups.building import ensure_built
+from backend.setups.models import SetupRow
+from backend.storage import home
+from backend.storage.keeping import KEPT
 from backend.vision.encoders import create_encoder, fit_of
-from backend.vision.models import Encoder, Pathway, Recording, Work
+from backend.vision.models import EncoderRow, PathwayRow, RecordingRow, Work
 from backend.vision.recordings import create_recording, require_eye
+from backend.web import places
+from decoder.kinds import INSTANT
 from decoder.presets import SPECIALISING
 from encoder import scenes as scenery
 from encoder.presets import SCENES
@@ -55,7 +59,7 @@ def _implicitly[Part: Work](part: Part) -> Part:
     return part
 
 
-def _encoder(setup: Setup, name: str | None, owner: User | None) -> Encoder:
+def _encoder(setup: SetupRow, name: str | None, owner: User | None) -> EncoderRow:
     if name:
         if (named := setup.encoders.filter(KEPT, name=name).first()) is None:
             raise InputError(f"Setup {setup.name} has no encoder named {name!r}.")
@@ -63,21 +67,21 @@ def _encoder(setup: Setup, name: str | None, owner: User | None) -> Encoder:
     if encoder := _standard(setup.encoders.all()):
         return encoder
     recording = _standard(setup.recordings.all()) or _implicitly(
-        create_recording(setup, Recording.free_name(setup, STANDARD), owner)
+        create_recording(setup, RecordingRow.free_name(setup, STANDARD), owner)
     )
-    name = Encoder.free_name(setup, STANDARD)
+    name = EncoderRow.free_name(setup, STANDARD)
     return _implicitly(create_encoder(setup, name, owner, recordings=[recording.name]))
 
 
 @transaction.atomic
 def create_pathway(
-    setup: Setup, name: str, owner: User | None, encoder: str | None = None, scenes: int = SCENES
-) -> Pathway:
+    setup: SetupRow, name: str, owner: User | None, encoder: str | None = None, scenes: int = SCENES
+) -> PathwayRow:
     """Queue it. With no encoder named, it uses the standard one, and queues that if need be."""
     require_eye(setup)
     if name == STANDARD and setup.pathways.filter(name=name).exclude(KEPT).exists():
-        name = Pathway.free_name(setup, name)
-    Pathway.check_free(setup, name)
+        name = PathwayRow.free_name(setup, name)
+    PathwayRow.check_free(setup, name)
     if not FEWEST_SCENES <= scenes <= MOST_SCENES:
         raise InputError(f"A pathway learns from {FEWEST_SCENES} to {MOST_SCENES:,} scenes.")
     chosen = _encoder(setup, encoder, owner)
@@ -85,7 +89,7 @@ def create_pathway(
         raise InputError(
             f"A pathway needs an encoder of this setup's own cells, and {foreign[0]} was uploaded."
         )
-    pathway = Pathway.objects.create(
+    pathway = PathwayRow.objects.create(
         setup=setup, name=name, owner=owner, encoder=chosen, scenes=scenes
     )
     resuming.resume(pathway, owner)  # its parts, if they stopped with an earlier pathway
@@ -94,7 +98,7 @@ def create_pathway(
     return pathway
 
 
-def _fit(pathway: Pathway, seen: Path, lease: Lease) -> None:
+def _fit(pathway: PathwayRow, seen: Path, lease: Lease) -> None:
     from encoder import pathways
     from learning.training import choose_device
 
@@ -108,7 +112,7 @@ def _fit(pathway: Pathway, seen: Path, lease: Lease) -> None:
     ).save(pathway.path)
 
 
-def _specialise(pathway: Pathway, seen: Path, lease: Lease) -> None:
+def _specialise(pathway: PathwayRow, seen: Path, lease: Lease) -> None:
     from decoder.fitting import Course
     from learning.training import choose_device
 
@@ -120,7 +124,7 @@ def _specialise(pathway: Pathway, seen: Path, lease: Lease) -> None:
             lambda stage, _: lease.report(stage, before),
             lambda stage, _: lease.checkpoint(stage, before),
         )
-        for kind in ("instant", "optimised")
+        for kind in (INSTANT.name, INSTANT.partner)
     )
     contents, scores = Course(
         [seen],
@@ -129,22 +133,22 @@ def _specialise(pathway: Pathway, seen: Path, lease: Lease) -> None:
         lambda done, _: lease.checkpoint("Training its decoder", before + (1 - before) * done),
         choose_device(pathway.encoder.device),
     ).specialised(
-        runtime.optimised(teacher),
-        cast("Instant", runtime.decoder(general)),
+        loaded.optimised(teacher),
+        cast("Instant", loaded.decoder(general)),
         opened(pathway).predictor.rates_hz,
     )
     how = {"training": asdict(SPECIALISING), "partner": teacher.name, "scores": scores}
     with lease.committing("Training its decoder", 1):
-        name = free_name(setup, f"{pathway.name[:30]}-instant")
-        pathway.decoder = publish(setup, name, "instant", contents, (), pathway.owner, **how)
+        name = free_name(setup, f"{pathway.name[:30]}-{INSTANT.name}")
+        pathway.decoder = publish(setup, name, INSTANT.name, contents, (), pathway.owner, **how)
         pathway.save(update_fields=["decoder"])
 
 
 def fit_job(lease: Lease) -> None:
-    pathway = Pathway.objects.get(job=lease.job_id)
+    pathway = PathwayRow.objects.get(job=lease.job_id)
     setup, seen = pathway.setup, pathway.setup.folder / f"scenes-{pathway.scenes}"
     resuming.await_done(pathway.encoder)
-    prepare(setup, lambda stage, _: lease.report(stage, 0), until="cortex")
+    ensure_built(setup, lambda stage, _: lease.report(stage, 0))
     with home.lock(settings.HOME, f"scenes-{setup.pk}"):
         scenery.view(
             seen,
@@ -169,17 +173,17 @@ def _opened(path: Path, model: setups.Setup, _stamp: object) -> pathways.Pathway
     return pathways.Pathway.open(path, model)
 
 
-def opened(pathway: Pathway) -> pathways.Pathway:
+def opened(pathway: PathwayRow) -> pathways.Pathway:
     return _opened(pathway.path, runtime.model(pathway.setup), storage.stamp(pathway.path))
 
 
-def ready_pathways(setup: str) -> list[Pathway]:
+def ready_pathways(setup: str) -> list[PathwayRow]:
     """The default comes first: the standard one, or else the oldest."""
-    ready = Pathway.objects.filter(KEPT, setup__name=setup, job__status=Status.DONE)
+    ready = PathwayRow.objects.filter(KEPT, setup__name=setup, job__status=Status.DONE)
     return sorted(ready.select_related("setup"), key=lambda each: (each.name != STANDARD, each.pk))
 
 
-def find_pathway(setup: Setup, name: str | None = None) -> Pathway:
+def find_pathway(setup: SetupRow, name: str | None = None) -> PathwayRow:
     if name:
         if (pathway := setup.pathways.filter(KEPT, name=name).first()) is None:
             raise InputError(f"Setup {setup.name} has no pathway named {name!r}.")
@@ -193,7 +197,7 @@ def find_pathway(setup: Setup, name: str | None = None) -> Pathway:
     )
 
 
-def predict(pathway: Pathway, picture: np.ndarray) -> tuple[np.ndarray, str]:
+def predict(pathway: PathwayRow, picture: np.ndarray) -> tuple[np.ndarray, str]:
     """The map of seeing a picture, and a note that says where it came from."""
     shown = on_screen(picture, pathway.setup.spec)
     with places.computing():

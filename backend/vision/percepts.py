@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 
-from backend import places
+from backend.decoders.names import find_decoder
 from backend.experiments import privacy
 from backend.experiments.arrays import entry_at, trial_maps_hz
 from backend.experiments.submission import submit_experiment
@@ -16,10 +16,12 @@ from backend.jobs import queue
 from backend.jobs.lease import Lease
 from backend.jobs.models import Job, Status
 from backend.setups import runtime
-from backend.stored import new_file
+from backend.storage.files import new_file
 from backend.targets.models import Target
-from backend.vision.models import Pathway, Percept
+from backend.vision.models import PathwayRow, Percept
 from backend.vision.pathways import opened, predict
+from backend.web import places
+from decoder.kinds import INSTANT
 from encoder.sessions import on_screen
 from readers.choices import Choices, QuestionError
 from readers.contents import NamedFile
@@ -31,13 +33,21 @@ from simulation.errors import InputError
 
 _WORST_FIRST = (Status.FAILED, Status.CANCELLED, Status.RUNNING, Status.QUEUED, Status.DONE)
 
+DEFAULT_TRIALS = 8
+
 
 def percepts_for(user: User) -> QuerySet[Percept]:
     return Percept.objects.filter(experiment__in=privacy.experiments(user))
 
 
 def create_percept(
-    pathway: Pathway, file: NamedFile, owner: User, *, private: bool, title: str = "", **fields: Any
+    pathway: PathwayRow,
+    file: NamedFile,
+    owner: User,
+    *,
+    private: bool,
+    title: str = "",
+    **fields: Any,
 ) -> Percept:
     """`fields` are the experiment's: its decoder, trials and seed."""
     setup = pathway.setup
@@ -48,8 +58,8 @@ def create_percept(
     if (picture := outcome.values) is None:
         raise QuestionError(outcome.problem)
     own = pathway.decoder
-    setup.find_decoder(
-        fields.setdefault("decoder", own.name if own and not own.deleted else "instant")
+    find_decoder(
+        setup, fields.setdefault("decoder", own.name if own and not own.deleted else INSTANT.name)
     )
     rates_hz, note = predict(pathway, picture)
     with transaction.atomic():

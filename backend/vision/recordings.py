@@ -9,14 +9,15 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from backend import home, places
 from backend.jobs import queue, resuming
 from backend.jobs.lease import Lease
 from backend.setups import runtime
-from backend.setups.models import Setup
-from backend.setups.preparation import prepare
-from backend.stored import adopt, incoming
-from backend.vision.models import Recording
+from backend.setups.building import ensure_built
+from backend.setups.models import SetupRow
+from backend.storage import home
+from backend.storage.files import adopt, incoming
+from backend.vision.models import RecordingRow
+from backend.web import places
 from encoder import imports, sessions
 from encoder.recordings import Layout
 from readers.contents import NamedFile
@@ -30,19 +31,19 @@ def _facts(layout: Layout, frames: int) -> dict[str, Any]:
     return {**plain, "cells": layout.cells, "frames": frames}
 
 
-def require_eye(setup: Setup) -> None:
+def require_eye(setup: SetupRow) -> None:
     if setup.mozaik_model:
         raise InputError(f"Setup {setup.name} cannot see: its model's retina was not imported.")
 
 
 @transaction.atomic
-def create_recording(setup: Setup, name: str, owner: User | None, **given: Any) -> Recording:
+def create_recording(setup: SetupRow, name: str, owner: User | None, **given: Any) -> RecordingRow:
     """Queue it. `given` are fields of `Session`."""
     require_eye(setup)
-    Recording.check_free(setup, name)
+    RecordingRow.check_free(setup, name)
     (session := sessions.Session(**given)).check()
     job = queue.submit("record", resuming.LANE, owner)
-    recording = Recording.objects.create(
+    recording = RecordingRow.objects.create(
         setup=setup, name=name, owner=owner, session=asdict(session), job=job
     )
     storage.remove(recording.folder)  # a killed upload may have left it
@@ -50,8 +51,8 @@ def create_recording(setup: Setup, name: str, owner: User | None, **given: Any) 
 
 
 def record_job(lease: Lease) -> None:
-    recording = Recording.objects.get(job=lease.job_id)
-    prepare(recording.setup, lambda stage, _: lease.report(stage, 0), until="cortex")
+    recording = RecordingRow.objects.get(job=lease.job_id)
+    ensure_built(recording.setup, lambda stage, _: lease.report(stage, 0))
     session, eye = sessions.Session(**recording.session), runtime.eye(recording.setup)
     with home.lock(settings.HOME, f"recording-{recording.pk}"):
         sessions.record(recording.folder, session, eye, partial(lease.checkpoint, "Showing clouds"))
@@ -70,7 +71,7 @@ def _frame_edges_s(frames: Series, frame_ms: float) -> np.ndarray:
 
 
 def import_recording(
-    setup: Setup,
+    setup: SetupRow,
     name: str,
     owner: User | None,
     *,
@@ -81,9 +82,9 @@ def import_recording(
     counts_variable: str | None = None,
     electrodes_variable: str | None = None,
     **described: Any,
-) -> Recording:
+) -> RecordingRow:
     """`described` are fields of `Description`."""
-    Recording.check_free(setup, name)
+    RecordingRow.check_free(setup, name)
     (description := imports.Description(**described)).check()
     with incoming() as draft, incoming() as unpacked:
         with places.importing():
@@ -97,9 +98,9 @@ def import_recording(
                 draft, shown.source, fired.source, description, tips.source() if tips else None
             )
         with transaction.atomic():
-            Recording.check_free(setup, name)
+            RecordingRow.check_free(setup, name)
             notes = [*shown.notes, *fired.notes, *(tips.notes if tips else ()), *notes]
-            recording = Recording.objects.create(
+            recording = RecordingRow.objects.create(
                 setup=setup, name=name, owner=owner, layout=_facts(layout, total), notes=notes
             )
             adopt(draft, recording.folder)

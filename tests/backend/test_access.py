@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from backend.accounts.membership import invite, invite_first_administrator
 from backend.accounts.models import ApiToken, Invitation
-from backend.throttles import Requests
+from backend.web.throttles import Requests
 from benchmarks.site import PASSWORD, optoscribe
 from tests.support.routes import every_route
 

@@ -15,8 +15,8 @@ from PIL import Image
 from rest_framework.exceptions import ValidationError
 from scipy.io import savemat
 
-from backend import places
-from backend.experiments.api.decoding import StackField
+from backend.api.experiments.decoding import StackField
+from backend.web import places
 from benchmarks.site import npy, wait_for
 from readers.choices import Choices
 from readers.contents import NamedFile

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from django.contrib.auth.models import User
 
+from backend.fitting import preparation
 from backend.jobs.models import Job
-from backend.setups import custom, preparation
-from backend.setups.models import Setup
+from backend.setups import custom
+from backend.setups.models import SetupRow
 from benchmarks.homes import transaction
 from tests.backend.test_gallery import QUICK
 from tests.backend.test_learning import created, train, upload_decoder
@@ -41,7 +42,7 @@ def test_a_setup_has_an_owner_a_limit_and_a_way_out(bo, admin_client, monkeypatc
     assert bo.delete(path).status_code == 204
     assert bo.get(path).status_code == 404
     assert bo.delete(f"/api/v1/bin/setup/{state['id']}/").status_code == 204
-    assert not (Job.objects.exists() or Setup.objects.exists())
+    assert not (Job.objects.exists() or SetupRow.objects.exists())
     assert add("more").status_code == 201
 
 
@@ -58,7 +59,7 @@ def test_a_preparation_gives_up_its_turn_only_where_it_loses_nothing(db, monkeyp
     steps, calls = [step("whole"), step("chunks", resumes=True)], []
     monkeypatch.setattr(preparation, "plan", lambda *_, **__: steps)
     preparation.prepare(
-        Setup.named("tiny"),
+        SetupRow.named("tiny"),
         lambda _, done: calls.append(("report", done)),
         checkpoint=lambda _, done: calls.append(("pause", done)),
     )

@@ -8,12 +8,12 @@ from django.utils import timezone
 from django_tasks_db.management.commands.db_worker import Worker
 from django_tasks_db.models import DBTaskResult
 
-from backend import disk
 from backend.errors import ConflictError, NotReadyError
 from backend.jobs import lease as leases
 from backend.jobs import queue, running
 from backend.jobs.lease import Lease, LeaseLostError
 from backend.jobs.models import Job
+from backend.storage import disk
 from simulation.errors import EngineError, UnavailableError
 
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -2,9 +2,10 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from backend.decoders.models import DecoderRow
 from backend.experiments.models import Entry, Experiment
 from backend.jobs.models import Job
-from backend.setups.models import Decoder, Setup
+from backend.setups.models import SetupRow
 from backend.targets.models import Target
 from benchmarks.crowd import multiply
 
@@ -20,11 +21,11 @@ from benchmarks.crowd import multiply
     ],
 )
 def test_the_number_of_queries_does_not_grow(admin_client, admin_user, path):
-    setup = Setup.named("tiny")
+    setup = SetupRow.named("tiny")
     original = Experiment.objects.create(
         **{"setup": setup, "owner": admin_user, "title": "First", "scores": {}},
         **{"trials": 1, "seed": 0, "controls": False, "job": Job.objects.create()},
-        decoder=Decoder.objects.create(setup=setup, name="d", settings={}),
+        decoder=DecoderRow.objects.create(setup=setup, name="d", settings={}),
     )
     target = Target.objects.create(setup=setup, has_pattern=False)
     Entry.objects.create(experiment=original, index=0, target=target)

@@ -11,7 +11,7 @@ from django_tasks_db.models import DBTaskResult
 from backend.experiments import privacy
 from backend.experiments.serializers import ExperimentSerializer, experiments
 from backend.jobs import queue
-from backend.setups.models import Setup
+from backend.setups.models import SetupRow
 from simulation.spec import PRESETS
 
 FIRST_RELEASE = [(app, "0001_initial") for app in ("jobs", "setups", "targets", "experiments")]
@@ -50,7 +50,7 @@ def test_rows_of_the_first_release_migrate(transactional_db):
     task = DBTaskResult.objects.get().task_result
     assert (task.task.module_path, task.args) == ("backend.jobs.running.run", [job.pk])
 
-    setup = Setup.named("tiny")
+    setup = SetupRow.named("tiny")
     assert (setup.datasets.get().status, setup.datasets.get().origin) == ("done", "calibration")
     assert setup.needs_upgrade
     assert privacy.patterns(User.objects.get()).get().pk == pattern.pk

@@ -1,0 +1,1 @@
+"""The routes of the API. Each may draw on any app."""

@@ -1,0 +1,79 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from backend.accounts.authentication import member
+from backend.experiments import privacy
+from backend.experiments.limits import LimitsField, LimitsSerializer, for_target, unpack
+from backend.experiments.models import Pattern
+from backend.experiments.patterns import patterns_for
+from backend.experiments.predictions import PredictionSerializer, predict
+from backend.experiments.score_shapes import LightSerializer
+from backend.fitting.preparation import ready_decoder
+from backend.web import responses
+from backend.web.requests import MAX_ID, validated
+from backend.web.schema import ROWS, RowsField, Shape, sends_file
+from decoder.kinds import DEFAULT_KIND
+
+
+class NewPatternSerializer(Shape):
+    target = serializers.IntegerField(min_value=1, max_value=MAX_ID)
+    decoder = serializers.CharField(default=DEFAULT_KIND)
+    limits = LimitsSerializer(default=dict)
+
+
+@extend_schema_field(ROWS)
+class _StoredRows(RowsField):
+    def to_representation(self, value: Any) -> Any:
+        return responses.as_rows(value.array("pattern"), 4)
+
+
+class PatternSerializer(serializers.ModelSerializer[Pattern]):
+    decoder_id = serializers.IntegerField(allow_null=True)
+    limits = LimitsField()
+    light = LightSerializer()
+    pattern = _StoredRows(source="*")
+
+    class Meta:
+        model = Pattern
+        fields = ("id", "target", "target_kind", "decoder_id", "limits", "light", "pattern")
+
+
+class PatternViewSet(mixins.RetrieveModelMixin, viewsets.GenericViewSet[Pattern]):
+    """A decoder's answer for a stored target. What is verified is what was previewed."""
+
+    queryset = Pattern.objects.none()
+    serializer_class = PatternSerializer
+
+    def get_queryset(self) -> QuerySet[Pattern]:
+        return privacy.patterns(member(self.request))
+
+    @extend_schema(request=NewPatternSerializer)
+    def create(self, request: Request) -> Response:
+        values = validated(NewPatternSerializer, request.data)
+        (target,) = privacy.find_targets([values["target"]], member(request))
+        decoder = ready_decoder(target.setup, values["decoder"], member(request))
+        (pattern,) = patterns_for([target], decoder, values["limits"])
+        pattern.askers.add(member(request))
+        return Response(PatternSerializer(pattern).data, status=201)
+
+    @extend_schema(responses=PredictionSerializer)
+    @action(detail=True)
+    def prediction(self, request: Request, pk: str) -> Response:
+        """The expected map and scores, and where the target is out of reach."""
+        target = (pattern := self.get_object()).target
+        limits = for_target(unpack(pattern.limits, target.setup.spec), target)
+        return Response(
+            predict(target.setup, target.array("rates_hz"), pattern.array("pattern"), limits)
+        )
+
+    @sends_file()
+    @action(detail=True)
+    def array(self, request: Request, pk: str) -> responses.Download:
+        pattern = self.get_object()
+        return responses.array_download(pattern.array("pattern"), f"pattern-{pattern.pk}")

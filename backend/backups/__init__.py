@@ -1,1 +1,0 @@
-"""Copying a whole lab, and putting it back."""

@@ -1,0 +1,1 @@
+"""Fitting decoders: a setup's preparation, and a member's training."""

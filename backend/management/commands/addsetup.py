@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from backend.management.base import StoreCommand
+from backend.management.setup_options import add_settings, given_settings
+from backend.setups.custom import create_setup, read_light_table
+
+
+class Command(StoreCommand):
+    help = "Define a setup of your own. What you leave out is as in `small`."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name")
+        add_settings(parser)
+        parser.add_argument(
+            "--light-table", type=Path, help=".npz with table, depth_um and radius_um"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        light = options["light_table"] and read_light_table(options["light_table"])
+        setup = create_setup(options["name"], given_settings(options), light)
+        for warning in setup.spec.warnings:
+            self.stderr.write(warning, style_func=str)
+        self.stdout.write(
+            f"Added {setup.name}. It is built on first use, or by `prepare --setup {setup.name}`."
+        )

@@ -1,0 +1,1 @@
+"""The pages. Their scripts do everything through the API."""

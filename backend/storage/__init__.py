@@ -1,0 +1,1 @@
+"""The home folder and the database, as every app uses them."""
