@@ -108,7 +108,8 @@ def compare(site: Site, photographs: list[Path]) -> None:
     arrays, engine = site.download(state["arrays"]["all"]), NativeEngine(setup)
 
     started = time.perf_counter()
-    spikes = list(engine.run(repeated(arrays["patterns"], _NATIVE_TRIALS, 0, "verification")))
+    flashes = map(setup.flash, arrays["patterns"])
+    spikes = list(engine.run(repeated(flashes, _NATIVE_TRIALS, 0, "verification")))
     ours_s, theirs_s = (time.perf_counter() - started) / len(spikes), np.median(np.diff(arrivals))
     maps_hz = np.array([setup.activity_map(each.cell) for each in spikes])
     both = maps_hz.reshape(-1, _NATIVE_TRIALS, *setup.spec.grid.shape), arrays["rates_hz"]

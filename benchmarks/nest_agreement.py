@@ -34,7 +34,7 @@ def nest_run(
     }
     if missing := {key: path for key, path in paths.items() if not path.exists()}:
         with NestCortex(
-            setup.cortex, setup.optics.shape[0], seed=seed + 10 * len(missing), threads=1
+            setup.cortex, setup.prosthesis.cell_count, seed=seed + 10 * len(missing), threads=1
         ) as cortex:
             for (name, _), path in missing.items():
                 storage.save_arrays(path, cortex.run(setup.spec.blank_ms, currents[name])._asdict())
@@ -138,7 +138,7 @@ def main() -> None:
     options = parser.parse_args()
     setup, trials = Setup.build(TWO_MM), options.trials
     currents = {"rest": darkness(_REST_MS)} | {
-        name: setup.currents_pa(p) for name, p in three_patterns(TWO_MM).items()
+        name: setup.currents_pa(setup.flash(p)) for name, p in three_patterns(TWO_MM).items()
     }
     nest = list(
         in_threads(lambda seed: nest_run(setup, currents, trials, seed, options.keep), (1, 2))

@@ -39,11 +39,11 @@ def main() -> None:
     native, trial_s = WarmCortex(setup.cortex), (TWO_MM.blank_ms + TWO_MM.trial_ms) / 1000
     conditions = {
         "rest": darkness(TWO_MM.trial_ms),
-        "light": setup.currents_pa(three_patterns(TWO_MM)["uniform 0.5"]),
+        "light": setup.currents_pa(setup.flash(three_patterns(TWO_MM)["uniform 0.5"])),
     }
     alone: dict[str, float] = {}
     for threads in (1, 2):
-        with NestCortex(setup.cortex, setup.optics.shape[0], seed=1, threads=threads) as nest:
+        with NestCortex(setup.cortex, setup.prosthesis.cell_count, seed=1, threads=threads) as nest:
             for name, currents_pa in conditions.items():
                 theirs = nest_cost(nest, currents_pa) / trial_s
                 ours = native_cost(native, currents_pa, threads) / trial_s

@@ -12,6 +12,7 @@ from simulation.setups import Setup
 from simulation.spec import PRESETS
 from simulation.vision.eye import Eye
 from simulation.vision.films import Film, Grating
+from simulation.vision.gaze import Gaze
 
 _ANGLES, _DURATION_MS, _TRIALS = np.arange(0, 180, 18), 2002, 5
 _CENTRAL_UM, _FITTED_CELLS = 1000, 400
@@ -72,7 +73,7 @@ def _filter_cost(eye: Eye) -> None:
     }.items():
         started = time.process_time()
         for film in films:
-            eye.retina.currents_pa(film)
+            Gaze(eye.setup).watch(film, film.duration_ms)
         filtering = time.process_time() - started
         list(eye.watch(films, seed=0))
         rest = time.process_time() - started - 2 * filtering

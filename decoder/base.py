@@ -1,23 +1,25 @@
 """The interface of a decoder."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from decoder.controllers import Controller
 from decoder.limits import NO_LIMITS, Limits
 from decoder.target_kinds import TARGET_KINDS, TargetKind, likely_kind
 from learning import files
 from simulation.errors import InputError
+from simulation.light import Light
 from simulation.setups import Setup
 
 _BATCH = 16
 
 
-class Decoder(ABC):
-    """Turns targets into patterns for one setup."""
+class Decoder(Controller):
+    """Turns targets into patterns for one setup. It observes nothing, and gives a flash."""
 
     kind: ClassVar[str]
     #: Whether it may have been trained on recordings of some other cortex.
@@ -48,6 +50,9 @@ class Decoder(ABC):
         parts = (slice(start, start + _BATCH) for start in range(0, len(stack), _BATCH))
         patterns = [limits.enforce(self._decode(stack[p], kinds[p], limits), spec) for p in parts]
         return np.concatenate(patterns).reshape(*targets_hz.shape[:-2], *spec.leds.shape)
+
+    def next_light(self, target_hz: np.ndarray, observations: Sequence[np.ndarray]) -> Light:
+        return self.setup.flash(self.decode(target_hz))
 
     @abstractmethod
     def _decode(

@@ -81,7 +81,7 @@ class _Inhibition(WithFixedArrays):
     def __init__(self, setup: Setup, patches: Grid) -> None:
         super().__init__()
         cells, self._patches = setup.lit_interneurons, patches
-        optics, edge_um = setup.optics[cells], patches.axis_um[-1]
+        optics, edge_um = setup.prosthesis.optics[cells], patches.axis_um[-1]
         # A cell beyond the map still inhibits its edge, by as much as its gain learns.
         x_um, y_um = (
             um[cells].clip(-edge_um, edge_um) for um in (setup.cortex.x_um, setup.cortex.y_um)
@@ -162,7 +162,7 @@ class ForwardModel(WithFixedArrays):
         cells, self.grid = setup.mapped_cells, setup.spec.grid
         self.hz_per_spike = 1000 / setup.spec.trial_ms
         x_um, y_um = setup.cortex.x_um[cells], setup.cortex.y_um[cells]
-        optics = setup.optics[cells]
+        optics = setup.prosthesis.optics[cells]
         self._patches = Grid(math.ceil(self.grid.side_um / _PATCH_UM), _PATCH_UM)
         self.keep(
             _optics=_sparse(optics),

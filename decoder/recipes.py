@@ -97,10 +97,11 @@ def generate(
     # One run for all chunks keeps every core busy. A trial's number is its pair's, so that two
     # patterns that are alike differ in noise.
     left = chain.from_iterable(list(datasets.missing(folder, recipe.pairs)))
-    asked, shown = tee(Trial(pattern(n // recipe.trials), recipe.seed, n, "training") for n in left)
+    lit, shown = tee((pattern(n // recipe.trials), n) for n in left)
+    asked = (Trial(engine.setup.flash(each), recipe.seed, n, "training") for each, n in lit)
 
     def make(numbers: range) -> datasets.Pairs:
-        patterns = [trial.pattern for trial in islice(shown, len(numbers))]
+        patterns = [each for each, _ in islice(shown, len(numbers))]
         pairs = datasets.pairs_of(engine.setup, patterns, islice(results, len(numbers)))
         return pairs._replace(split=splits[np.array(numbers) // recipe.trials % sources])
 

@@ -7,7 +7,6 @@ from decoder.schedule import Round
 from learning.datasets import CHUNK, Pairs, join, simulate_pairs
 from simulation import pictures
 from simulation.engines.base import Engine
-from simulation.trials import repeated
 
 _EXPLORING_STEPS = 20
 _TARGET_PICTURES = (*pictures.NATURAL, *pictures.NATURAL, pictures.blobs)
@@ -37,9 +36,7 @@ def simulate_chunk(
     suppresses, rng = len(engine.setup.lit_interneurons) > 0, np.random.default_rng((*seed, 1))
 
     def simulate(patterns: np.ndarray) -> Pairs:
-        return simulate_pairs(
-            engine, list(repeated(patterns.astype(np.float16), 1, round_.number, "training"))
-        )
+        return simulate_pairs(engine, patterns.astype(np.float16), round_.number)
 
     if previous is None:
         patterns = pictures.generate(pictures.VARIED, CHUNK, side, seed=seed)

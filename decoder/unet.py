@@ -25,7 +25,7 @@ def _anatomy(setup: Setup, cells: np.ndarray) -> np.ndarray:
         np.bincount(led, weights, leds.count**2 + 1)[1:]
         for weights in (None, np.nan_to_num(cortex.depth_um[cells]))
     )
-    brightest = setup.optics[cells].max(axis=0).toarray().astype(float)
+    brightest = setup.prosthesis.optics[cells].max(axis=0).toarray().astype(float)
     planes = np.stack([count, depth_um / np.maximum(count, 1), np.sqrt(brightest)])
     planes = (planes - planes.mean(1, keepdims=True)) / (planes.std(1, keepdims=True) + 1e-9)
     return np.asarray(planes.reshape(-1, *leds.shape), np.float32)

@@ -15,7 +15,7 @@ from simulation import storage
 from simulation.engines.base import Engine
 from simulation.errors import DamagedError
 from simulation.setups import Setup
-from simulation.trials import Spikes, Trial
+from simulation.trials import Spikes, repeated
 
 CHUNK = 32
 _SHUFFLED_CHUNKS = 16
@@ -64,8 +64,9 @@ def pairs_of(setup: Setup, shown: Sequence[np.ndarray], results: Iterable[Spikes
     )
 
 
-def simulate_pairs(engine: Engine, trials: Sequence[Trial]) -> Pairs:
-    return pairs_of(engine.setup, [trial.pattern for trial in trials], engine.run(trials))
+def simulate_pairs(engine: Engine, patterns: np.ndarray, seed: int) -> Pairs:
+    trials = repeated(map(engine.setup.flash, patterns), 1, seed, "training")
+    return pairs_of(engine.setup, list(patterns), engine.run(trials))
 
 
 def chunk_path(folder: Path, index: int) -> Path:

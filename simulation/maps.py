@@ -133,6 +133,16 @@ def check_rates(rates_hz: np.ndarray, max_rate_hz: float = MAX_RATE_HZ) -> None:
         )
 
 
+def check_shares(values: np.ndarray, what: str) -> np.ndarray:
+    """Refuse values outside [0, 1]."""
+    if not (values.min() >= 0 and values.max() <= 1):
+        check_finite(values)
+        raise InputError(
+            f"{what} must lie in [0, 1], but these run from {values.min():g} to {values.max():g}."
+        )
+    return values
+
+
 def check_finite(values: np.ndarray) -> None:
     if len(bad := np.flatnonzero(~np.isfinite(values))):
         row, column = np.unravel_index(bad[0], values.shape)[-2:]

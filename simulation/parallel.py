@@ -16,7 +16,9 @@ def in_threads[T, R](
     function: Callable[[T], R], items: Iterable[T], threads: int | None = None
 ) -> Iterator[R]:
     """Map in order, working only a little ahead, so memory is flat and stopping is quick."""
-    threads = threads or core_count()
+    if (threads := threads or core_count()) == 1:
+        yield from map(function, items)
+        return
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[R]] = deque()
     try:

@@ -1,122 +1,97 @@
 """A setup: a cortex, a prosthesis, the trial's timing and the map's grid."""
 
-import hashlib
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from os.path import relpath
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from simulation import storage
 from simulation.cortex.build import build_cortex
+from simulation.cortex.files import open_cortex
 from simulation.cortex.model import Cortex
 from simulation.errors import DamagedError
-from simulation.footprint import build_bytes
+from simulation.footprint import build_bytes, prosthesis_bytes
+from simulation.light import Light
 from simulation.memory import reserving
-from simulation.prosthesis.light import LightTable, irradiance_mw_per_mm2
-from simulation.prosthesis.opsin import look_up_currents, table_places, tabulate_currents
-from simulation.prosthesis.optics import flux_matrix
+from simulation.prosthesis.device import Prosthesis, lit_positions_um
+from simulation.prosthesis.exposure import Photocurrents
+from simulation.prosthesis.spread import LightTable
 from simulation.spec import INTERNEURONS, MAPPED, SetupSpec
 from simulation.trials import Spikes
 
 
-def _lit_positions_um(cortex: Cortex, spec: SetupSpec) -> np.ndarray:
-    lit = [cortex.cells[name] for name in spec.opsin_populations]
-    depth_um = np.full(cortex.cell_count, np.nan)
-    for cells in lit:
-        depth_um[cells] = cortex.depth_um[cells]
-    return np.stack([cortex.x_um, cortex.y_um, depth_um])[:, : max(c.stop for c in lit)]
-
-
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """Immutable. A stored setup holds all its arrays, so it never depends on its seed again."""
+    """Immutable. A stored setup has all its arrays, so it never depends on its seed again."""
 
     spec: SetupSpec
     cortex: Cortex
-    light: LightTable
-    #: Photons/s/cm² per unit of pattern, shaped (cell, LED), up to the last cell with the opsin.
-    optics: csr_array
-    opsin_table: np.ndarray
+    prosthesis: Prosthesis
     #: For a setup imported from Mozaik, the bytes of a ZIP of the model's folder.
     mozaik_model: np.ndarray | None = None
 
     @classmethod
     def build(cls, spec: SetupSpec, light: LightTable | None = None) -> Self:
-        light = light or LightTable.fitted()
-        with reserving(build_bytes(spec, light), "This setup"):
+        with reserving(build_bytes(spec, light or LightTable.fitted()), "This setup"):
             cortex = build_cortex(spec.sheet_um, spec.density_per_mm2, seed=spec.seed)
-            return cls.around(cortex, spec, light)
+            return cls(spec, cortex, Prosthesis.on(cortex, spec, light or LightTable.fitted()))
 
     @classmethod
-    def around(cls, cortex: Cortex, spec: SetupSpec, light: LightTable) -> Self:
+    def around(cls, cortex: Cortex, spec: SetupSpec, light: LightTable | None = None) -> Self:
         """Put the spec's prosthesis on any cortex."""
-        optics = flux_matrix(light, spec.leds, spec.emitter, _lit_positions_um(cortex, spec))
-        optics.data *= spec.max_intensity
-        opsin_table = tabulate_currents(spec.trial_ms, spec.light_on_ms, spec.light_off_ms)
-        return cls(spec, cortex, light, optics, opsin_table)
+        light = light or LightTable.fitted()
+        with reserving(prosthesis_bytes(spec, light), "This setup"):
+            return cls(spec, cortex, Prosthesis.on(cortex, spec, light))
 
-    def _arrays(self) -> dict[str, np.ndarray]:
-        return {
-            **self.cortex.arrays(),
-            **{f"light_{name}": array for name, array in vars(self.light).items()},
-            **{
-                f"optics_{name}": getattr(self.optics, name)
-                for name in ("data", "indices", "indptr")
-            },
-            "opsin_table": self.opsin_table,
-            **({} if self.mozaik_model is None else {"mozaik_model": self.mozaik_model}),
-        }
+    def _own_arrays(self) -> dict[str, np.ndarray]:
+        imported = {} if self.mozaik_model is None else {"mozaik_model": self.mozaik_model}
+        return {**self.prosthesis.arrays(), **imported}
 
-    def save(self, folder: Path) -> None:
-        description = {"spec": asdict(self.spec), "fingerprint": self.fingerprint}
-        storage.save_folder(folder, {**description, **self.cortex.description()}, self._arrays())
+    def save(self, folder: Path, cortex_folder: Path | None = None) -> None:
+        """It takes its cortex along, unless it is told where that is stored."""
+        description: dict[str, Any] = {"spec": asdict(self.spec), "fingerprint": self.fingerprint}
+        arrays = self._own_arrays()
+        if cortex_folder:
+            description["cortex"] = Path(relpath(cortex_folder, folder)).as_posix()
+        else:
+            description, arrays = (
+                description | self.cortex.description(),
+                arrays | self.cortex.arrays(),
+            )
+        storage.save_folder(Path(folder), description, arrays)
 
     @classmethod
     def open(cls, folder: Path) -> Self:
         """Memory-map a stored setup, if it is as it was stored."""
-        description, arrays = storage.load_folder(folder)
+        description, arrays = storage.load_folder(folder := Path(folder))
         with storage.reading(folder):
-            setup = cls._restore(description, arrays)
+            spec = SetupSpec.from_dict(description["spec"])
+            cortex = (
+                open_cortex((folder / description["cortex"]).resolve())
+                if "cortex" in description
+                else Cortex.restore(description, arrays)
+            )
+            setup = cls(spec, cortex, Prosthesis.restore(spec, arrays), arrays.get("mozaik_model"))
             # Without checksums, the fingerprint serves. It takes several times as long.
             if not storage.is_sealed(folder) and setup.fingerprint != description["fingerprint"]:
                 raise DamagedError(folder)
         vars(setup)["fingerprint"] = description["fingerprint"]
         return setup
 
-    @classmethod
-    def _restore(cls, description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
-        spec = SetupSpec.from_dict(description["spec"])
-        light = LightTable(
-            arrays["light_table"], arrays["light_depth_um"], arrays["light_radius_um"]
-        )
-        parts = (arrays["optics_data"], arrays["optics_indices"], arrays["optics_indptr"])
-        optics = csr_array(parts, shape=(len(parts[2]) - 1, spec.led_count**2))
-        return cls(
-            spec,
-            Cortex.restore(description, arrays),
-            light,
-            optics,
-            arrays["opsin_table"],
-            arrays.get("mozaik_model"),
-        )
-
     @cached_property
     def fingerprint(self) -> str:
         """A hash of everything that the setup holds."""
-        digest = hashlib.sha256(json.dumps([asdict(self.spec), self.cortex.description()]).encode())
-        for array in self._arrays().values():
-            digest.update(np.ascontiguousarray(array).data)
-        return digest.hexdigest()[:16]
+        text = json.dumps([asdict(self.spec), self.cortex.description()])
+        return storage.fingerprint(text, self.cortex.arrays() | self._own_arrays())
 
     @property
     def lit_positions_um(self) -> np.ndarray:
-        """The x, y and depth of the leading cells. Those without the opsin have a depth of NaN."""
-        return _lit_positions_um(self.cortex, self.spec)
+        return lit_positions_um(self.cortex, self.spec)
 
     @cached_property
     def cell_bins(self) -> np.ndarray:
@@ -172,21 +147,13 @@ class Setup:
             progress((index + 1) / len(maps))
         return maps.reshape(stimuli, trials, *maps.shape[1:])
 
-    def flux(self, pattern: np.ndarray) -> np.ndarray:
-        """Photons/s/cm² at the leading cells, while the light is on."""
-        return np.asarray(self.optics @ self.spec.check_patterns(pattern).ravel())
+    def flash(self, pattern: np.ndarray) -> Light:
+        return Light.flash(self.spec.check_patterns(pattern), self.spec)
 
-    def light_used(self, pattern: np.ndarray) -> dict[str, float]:
+    def light_used(self, light: Light) -> dict[str, float]:
         """Drive at the LEDs, and flux at the cells that have the opsin, within the map."""
-        flux = self.flux(pattern)[self._metered_cells].astype(float)
-        return {
-            "mean_drive": float(pattern.mean(dtype=float)),
-            "peak_drive": float(pattern.max()),
-            "mean_flux_photons_per_s_cm2": float(flux.mean()),
-            "peak_flux_photons_per_s_cm2": float(flux.max()),
-            "mean_irradiance_mw_per_mm2": irradiance_mw_per_mm2(float(flux.mean())),
-        }
+        return self.prosthesis.light_used(light, self._metered_cells)
 
-    def currents_pa(self, pattern: np.ndarray) -> np.ndarray:
-        """The opsin's current in the leading cells, shaped (ms of the trial, cell)."""
-        return look_up_currents(self.opsin_table, table_places(self.flux(pattern)))
+    def currents_pa(self, light: Light) -> np.ndarray:
+        """The opsin's current in the prosthesis's cells, shaped (ms, cell)."""
+        return Photocurrents(self.prosthesis).of_each_cell(light.drives, light.frames)

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, get_args
 import numpy as np
 
 from simulation.errors import InputError
-from simulation.maps import MAX_RATE_HZ, Grid, check_finite, check_rates
+from simulation.maps import MAX_RATE_HZ, Grid, check_rates, check_shares
 
 Emitter = Literal["point", "tile"]
 
@@ -155,13 +155,7 @@ class SetupSpec:
     def check_patterns(self, patterns: np.ndarray) -> np.ndarray:
         """Return one pattern or a stack as float32, or say why the prosthesis cannot show it."""
         self.leds.check_shape(patterns, "patterns")
-        check_finite(patterns)
-        if patterns.min() < 0 or patterns.max() > 1:
-            raise InputError(
-                f"Patterns must lie in [0, 1], but these run from {patterns.min():g} to "
-                f"{patterns.max():g}."
-            )
-        return np.ascontiguousarray(patterns, np.float32)
+        return np.ascontiguousarray(check_shares(patterns, "Patterns"), np.float32)
 
     def check_targets(self, targets_hz: np.ndarray) -> np.ndarray:
         """Return one target or a stack as float32, or say why it is not an activity map."""

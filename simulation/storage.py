@@ -1,6 +1,7 @@
 """Files that are written whole, then renamed, carry a format version, and are checked when read."""
 
 import errno
+import hashlib
 import io
 import json
 import mmap
@@ -18,7 +19,7 @@ import xxhash
 
 from simulation.errors import DamagedError, InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _DESCRIPTION, _CHECKSUMS = "description.json", "checksums.json"
 
 
@@ -28,6 +29,14 @@ def checksum(parts: Iterable[Any]) -> str:
     for part in parts:
         digest.update(part)
     return digest.hexdigest()
+
+
+def fingerprint(text: str, arrays: Mapping[str, np.ndarray]) -> str:
+    """It tells one stored thing from any other."""
+    digest = hashlib.sha256(text.encode())
+    for array in arrays.values():
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()[:16]
 
 
 def file_checksum(path: Path) -> str:

@@ -30,7 +30,8 @@ def _decoded(
     masks = for_target(unpack(limits, decoder.setup.spec), targets[0])
     with places.computing():
         opened, stack = loaded.decoder(decoder), np.array([t.array("rates_hz") for t in targets])
-        return [(each, opened.setup.light_used(each)) for each in opened.decode(stack, masks, kind)]
+        model, patterns = opened.setup, opened.decode(stack, masks, kind)
+        return [(each, model.light_used(model.flash(each))) for each in patterns]
 
 
 def decode_again(pattern: Pattern) -> bool:

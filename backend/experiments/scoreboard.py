@@ -38,7 +38,7 @@ class Scoreboard:
         scores = score_trials(target_hz, rates_hz, self._model.spec.grid, self._mean_map_hz, region)
         tally.add(index, target_hz, rates_hz, scores, region)
         if index not in light:
-            light[index] = self._model.light_used(pattern)
+            light[index] = self._model.light_used(self._model.flash(pattern))
         self._engines[condition] = engine
         self._summaries.pop(condition, None)
         return {

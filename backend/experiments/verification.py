@@ -140,7 +140,7 @@ class _Verification:
             len(self.entries) * experiment.trials,
         )
         trials = (
-            Trial(b.pattern, experiment.seed, number, "verification")
+            Trial(model.flash(b.pattern), experiment.seed, number, "verification")
             for b in left
             for number in b.numbers
         )

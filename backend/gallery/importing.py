@@ -35,7 +35,7 @@ from simulation import storage
 from simulation.cortex.build import plan_populations
 from simulation.cortex.model import STEPS_PER_MS, Population, most_spikes
 from simulation.errors import InputError
-from simulation.prosthesis.light import LightTable
+from simulation.prosthesis.spread import LightTable
 from simulation.spec import PRESETS, SetupSpec
 
 _MOST_MEMBER_BYTES = 64 * 2**20

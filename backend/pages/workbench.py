@@ -13,7 +13,7 @@ from readers.files import FORMATS
 from readers.tables.columns import ROLES
 from simulation.engines.registry import available_engines
 from simulation.maps import COLUMN_SIGMA_UM
-from simulation.prosthesis.light import WAVELENGTH_NM
+from simulation.prosthesis.spread import WAVELENGTH_NM
 
 
 def workbench(request: HttpRequest, pk: int | None = None) -> HttpResponse:

@@ -8,7 +8,7 @@ from filelock import FileLock
 from backend.setups.models import SetupRow
 from backend.storage import home
 from simulation import setups, storage
-from simulation.prosthesis.light import LightTable
+from simulation.prosthesis.spread import LightTable
 
 STEP, LABEL = "cortex", "Building the cortex"
 

@@ -17,7 +17,7 @@ from simulation.cortex.lsv1m import LAYER_23_DEPTH_UM
 from simulation.errors import InputError
 from simulation.footprint import build_bytes
 from simulation.memory import require_capacity
-from simulation.prosthesis.light import LightTable
+from simulation.prosthesis.spread import LightTable
 from simulation.spec import PRESETS, SetupSpec
 
 MOST_SETUPS = 20

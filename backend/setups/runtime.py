@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from decoder.controls import Reference
     from simulation import setups
     from simulation.engines.base import Engine
-    from simulation.engines.native import NativeEngine
     from simulation.vision.eye import Eye
 
 #: Held while anything is opened, so that two threads do not both pay for it.
@@ -59,10 +58,10 @@ def _engine(opened: setups.Setup, name: str) -> Engine:
 
 
 @lru_cache(maxsize=4)
-def _eye(native: NativeEngine) -> Eye:
+def _eye(stepped: Engine) -> Eye:
     from simulation.vision.eye import Eye
 
-    return Eye(native)
+    return Eye(stepped)
 
 
 @lru_cache(maxsize=4)
@@ -109,7 +108,8 @@ def preload_in_background() -> None:
             pkgutil.resolve_name("decoder.optimised")
         for setup in SetupRow.objects.filter(KEPT, has_samples=True).order_by("pk")[:2]:
             with suppress(DamagedError):
-                engine(setup).setup.currents_pa(np.zeros(setup.spec.leds.shape))
+                opened = engine(setup).setup
+                opened.currents_pa(opened.flash(np.ones(setup.spec.leds.shape)))
         connection.close()
 
     threading.Thread(target=preload, daemon=True).start()

@@ -36,7 +36,7 @@ def _mend_cortex(setup: SetupRow, report: Report, say: Say) -> None:
     folder = setup.model_folder
     if not (damage := damage_at(folder)):
         if setup.has_own_light and not setup.mozaik_model and damage_at(setup.light_path):
-            storage.save_arrays(setup.light_path, vars(setups.Setup.open(folder).light))
+            storage.save_arrays(setup.light_path, vars(setups.Setup.open(folder).prosthesis.spread))
             say("The light table was copied from the cortex.")
         if not storage.is_sealed(folder):
             storage.seal_folder(folder)

@@ -37,7 +37,7 @@ def _submit(client: Client, work: Callable[[Path, Check], Any]) -> Future[Any]:
 
 
 def _collect(future: Future[Any], log: Path | None, while_waiting: Check) -> Any:
-    outcome: remote.Outcome = result_of(future, while_waiting)
+    outcome: remote.Reply = result_of(future, while_waiting)
     if log and outcome.log:
         log.parent.mkdir(parents=True, exist_ok=True)
         with log.open("a", encoding="utf-8") as file:

@@ -33,7 +33,7 @@ class Terms(NamedTuple):
         return cls(version("optoscribe"), os.environ.get(installation.VARIABLE, ""))
 
 
-class Outcome(NamedTuple):
+class Reply(NamedTuple):
     value: Any
     log: str
     error: Exception | None = None
@@ -79,17 +79,17 @@ def _task(terms: Terms) -> Iterator[tuple[Path, Check]]:
         yield log, check
 
 
-def attempt(terms: Terms, work: Callable[[Path, Check], Any]) -> Outcome:
+def attempt(terms: Terms, work: Callable[[Path, Check], Any]) -> Reply:
     """A failure comes back with its log. Short of memory, it waits for the worker's other tasks."""
     with _task(terms) as (log, check):
         while True:
             try:
-                return Outcome(work(log, check), log.read_text(errors="replace"))
+                return Reply(work(log, check), log.read_text(errors="replace"))
             except UnavailableError:
                 check()
                 time.sleep(1)
             except EngineError as error:
-                return Outcome(None, log.read_text(errors="replace"), error)
+                return Reply(None, log.read_text(errors="replace"), error)
 
 
 def simulate(

@@ -8,7 +8,7 @@ from simulation.cortex import lsv1m
 from simulation.cortex.model import Cortex, Population
 from simulation.cortex.orientation import OrientationMap
 from simulation.cortex.rules import ORIENTATION, X_UM, Y_UM
-from simulation.cortex.wiring import Rows, Sheet, wire
+from simulation.cortex.wiring import Layer, Rows, wire
 from simulation.parallel import core_count
 from simulation.spec import LGN_MARGIN_UM
 
@@ -35,7 +35,7 @@ def build_cortex(sheet_um: float, density_per_mm2: float, *, seed: int) -> Corte
     sheets, depths_um, afferents = {}, [], {}
     for name, population in populations.items():
         count, is_lgn = population.count, name.startswith("LGN")
-        sheet = sheets[name] = Sheet.scatter(count, sheet_um + 2 * LGN_MARGIN_UM * is_lgn, rng)
+        sheet = sheets[name] = Layer.scatter(count, sheet_um + 2 * LGN_MARGIN_UM * is_lgn, rng)
         if is_lgn:
             sheet.cells[:, ORIENTATION] = np.nan
         else:
@@ -44,22 +44,24 @@ def build_cortex(sheet_um: float, density_per_mm2: float, *, seed: int) -> Corte
         depths_um.append(depth_um if name.startswith("L23") else np.full(count, np.nan))
         afferents[name] = rng.integers(*lsv1m.AFFERENTS.get(name, (0, 1)), count)
 
-    def wire_pathway(pathway: lsv1m.Pathway, own_rng: np.random.Generator) -> Rows:
-        source, target = pathway.projection.source, pathway.projection.target
-        contacts = pathway.contacts + pathway.per_afferent * afferents[target]
+    def wire_connection(connection: lsv1m.Connection, own_rng: np.random.Generator) -> Rows:
+        source, target = connection.projection.source, connection.projection.target
+        contacts = connection.contacts + connection.per_afferent * afferents[target]
         stride = populations[target].stride
-        return wire(pathway, sheets[source], sheets[target], contacts, stride, own_rng)
+        return wire(connection, sheets[source], sheets[target], contacts, stride, own_rng)
 
-    work = list(zip(lsv1m.PATHWAYS, rng.spawn(len(lsv1m.PATHWAYS)), strict=True))
+    work = list(zip(lsv1m.CONNECTIONS, rng.spawn(len(lsv1m.CONNECTIONS)), strict=True))
     work.sort(key=lambda job: -job[0].contacts * populations[job[0].projection.target].count)
     with ThreadPoolExecutor(core_count()) as pool:
-        pending = {pathway: pool.submit(wire_pathway, pathway, own) for pathway, own in work}
-    rows = [pending[pathway].result() for pathway in lsv1m.PATHWAYS]
+        pending = {
+            connection: pool.submit(wire_connection, connection, own) for connection, own in work
+        }
+    rows = [pending[connection].result() for connection in lsv1m.CONNECTIONS]
 
     cells = np.concatenate([sheet.cells for sheet in sheets.values()]).astype(np.float32)
     return Cortex(
         populations=tuple(populations.values()),
-        projections=tuple(pathway.projection for pathway in lsv1m.PATHWAYS),
+        projections=tuple(connection.projection for connection in lsv1m.CONNECTIONS),
         x_um=cells[:, X_UM].copy(),
         y_um=cells[:, Y_UM].copy(),
         depth_um=np.concatenate(depths_um).astype(np.float32),

@@ -58,7 +58,7 @@ AFFERENTS = {"L4E": (45, 95), "L4I": (56, 84)}
 
 
 @dataclass(frozen=True)
-class Pathway:
+class Connection:
     """How to wire a projection. A target draws `contacts + per_afferent * afferents` sources."""
 
     projection: Projection
@@ -79,28 +79,28 @@ def _inhibits(source: str, target: str, recovery_ms: float) -> Projection:
 
 
 # fmt: off
-PATHWAYS = (
+CONNECTIONS = (
     *(
-        Pathway(_excites(source, target, 1.2, 125), afferent(sign), 0, delay_ms,
+        Connection(_excites(source, target, 1.2, 125), afferent(sign), 0, delay_ms,
                 conducted=False, per_afferent=1, delay_jitter_ms=1.0)
         for source, sign in (("LGN_ON", 1), ("LGN_OFF", -1))
         for target, delay_ms in (("L4E", 1.4), ("L4I", 0.5))
     ),
-    Pathway(_excites("L4E", "L4E", 0.18), hyperbolic(0.013944, 207.76, likeness=1), 640, 1.4,
+    Connection(_excites("L4E", "L4E", 0.18), hyperbolic(0.013944, 207.76, likeness=1), 640, 1.4,
             per_afferent=-2),
-    Pathway(_excites("L4E", "L4I", 0.22), hyperbolic(0.014827, 191.84, likeness=1), 384, 0.5,
+    Connection(_excites("L4E", "L4I", 0.22), hyperbolic(0.014827, 191.84, likeness=1), 384, 0.5,
             per_afferent=-2),
-    Pathway(_inhibits("L4I", "L4E", 70), hyperbolic(0.012614, 237.54, likeness=-1), 200, 1.0),
-    Pathway(_inhibits("L4I", "L4I", 70), hyperbolic(0.011907, 256.43, likeness=-1), 120, 1.0),
-    Pathway(_excites("L4E", "L23E", 1.0), hyperbolic(0.017452, 154.45, tuning_rad=1.3), 404, 1.4,
+    Connection(_inhibits("L4I", "L4E", 70), hyperbolic(0.012614, 237.54, likeness=-1), 200, 1.0),
+    Connection(_inhibits("L4I", "L4I", 70), hyperbolic(0.011907, 256.43, likeness=-1), 120, 1.0),
+    Connection(_excites("L4E", "L23E", 1.0), hyperbolic(0.017452, 154.45, tuning_rad=1.3), 404, 1.4,
             conducted=False),
-    Pathway(_excites("L4E", "L23I", 1.0), hyperbolic(0.019761, 131.56, tuning_rad=1.3), 242, 0.5,
+    Connection(_excites("L4E", "L23I", 1.0), hyperbolic(0.019761, 131.56, tuning_rad=1.3), 242, 0.5,
             conducted=False),
-    Pathway(_excites("L23E", "L23E", 0.18), long_range(270, 1000, 4, 1.3), 1435, 1.4),
-    Pathway(_excites("L23E", "L23I", 0.35), long_range(270, 1000, 4, 1.3), 861, 0.5),
-    Pathway(_inhibits("L23I", "L23E", 30), hyperbolic(0.014948, 189.59), 460, 1.0),
-    Pathway(_inhibits("L23I", "L23I", 30), hyperbolic(0.015001, 188.61), 276, 1.0),
-    Pathway(_excites("L23E", "L4E", 0.18, 20), feedback(100, 1.3), 160, 1.4, conducted=False),
-    Pathway(_excites("L23E", "L4I", 0.22, 20), feedback(100, 3.0), 96, 0.5, conducted=False),
+    Connection(_excites("L23E", "L23E", 0.18), long_range(270, 1000, 4, 1.3), 1435, 1.4),
+    Connection(_excites("L23E", "L23I", 0.35), long_range(270, 1000, 4, 1.3), 861, 0.5),
+    Connection(_inhibits("L23I", "L23E", 30), hyperbolic(0.014948, 189.59), 460, 1.0),
+    Connection(_inhibits("L23I", "L23I", 30), hyperbolic(0.015001, 188.61), 276, 1.0),
+    Connection(_excites("L23E", "L4E", 0.18, 20), feedback(100, 1.3), 160, 1.4, conducted=False),
+    Connection(_excites("L23E", "L4I", 0.22, 20), feedback(100, 3.0), 96, 0.5, conducted=False),
 )
 # fmt: on

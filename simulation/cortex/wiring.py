@@ -13,7 +13,7 @@ import numpy as np
 
 from simulation.compiled import kernel
 from simulation.cortex import rules
-from simulation.cortex.lsv1m import CONDUCTION_UM_PER_MS, Pathway
+from simulation.cortex.lsv1m import CONDUCTION_UM_PER_MS, Connection
 from simulation.cortex.model import STEPS_PER_MS
 from simulation.cortex.rules import X_UM, Y_UM, affinity, field_overlap
 
@@ -22,7 +22,7 @@ _MOST_CONTACTS = 255  # in one synapse; more are split over several
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Layer:
     """A population's cells, sorted by tile, so that neighbours share cache lines too."""
 
     cells: np.ndarray  # (cell, rules.COLUMNS)
@@ -59,9 +59,9 @@ class Rows(NamedTuple):
 
 
 def wire(
-    pathway: Pathway,
-    sources: Sheet,
-    targets: Sheet,
+    connection: Connection,
+    sources: Layer,
+    targets: Layer,
     contacts: np.ndarray,
     stride: int,
     rng: np.random.Generator,
@@ -69,7 +69,7 @@ def wire(
     """Let each target draw its number of `contacts`, with replacement."""
     reach_um = sum(np.abs(sheet.cells[:, [X_UM, Y_UM]]).max() for sheet in (sources, targets))
     distance_um = np.arange(math.ceil(reach_um * math.sqrt(2)) + 2.0)
-    rule = pathway.rule
+    rule = connection.rule
     profiles = np.stack([rule.untuned(distance_um), rule.tuned(distance_um)], axis=1)
     drawn = np.empty(contacts.sum(), np.int32)
     repeats = np.empty(len(drawn), np.uint8)
@@ -79,8 +79,12 @@ def wire(
     )  # fmt: skip
     lengths, slots, weights = _transpose(ends, drawn, repeats, len(sources.cells))
     del drawn, repeats
-    steps_per_um = STEPS_PER_MS / CONDUCTION_UM_PER_MS if pathway.conducted else 0.0
-    delay = (pathway.delay_ms * STEPS_PER_MS, pathway.delay_jitter_ms * STEPS_PER_MS, steps_per_um)
+    steps_per_um = STEPS_PER_MS / CONDUCTION_UM_PER_MS if connection.conducted else 0.0
+    delay = (
+        connection.delay_ms * STEPS_PER_MS,
+        connection.delay_jitter_ms * STEPS_PER_MS,
+        steps_per_um,
+    )
     longest = math.ceil(delay[0] + delay[1] + steps_per_um * len(distance_um))
     _add_delays(lengths, slots, weights, sources.cells, targets.cells, delay, longest, stride, rng)
     return Rows(lengths, slots, weights)

@@ -1,1 +1,1 @@
-"""Engines, which turn patterns into spikes."""
+"""Engines, which turn light into spikes."""

@@ -1,21 +1,21 @@
 """The CUDA engine: a batch of trials at once, over one copy of the wiring."""
 
-from collections.abc import Generator, Iterable
-from itertools import islice
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numba import config, cuda
 
-from simulation.cortex.model import STEPS_PER_MS, most_spikes
+from simulation.cortex.model import BLOCK, STEPS_PER_MS, most_spikes
 from simulation.engines import cuda_kernel
-from simulation.engines.base import Check, Engine, carry_on
+from simulation.engines.base import SteppedEngine
 from simulation.engines.native import WarmCortex
 from simulation.engines.network import WARM_UP_MS, inbox_start
+from simulation.engines.runs import STRETCH_MS, Run, Stimulus
 from simulation.errors import EngineError
-from simulation.prosthesis.opsin import table_places
+from simulation.prosthesis.exposure import Lighting
 from simulation.setups import Setup
-from simulation.trials import Spikes, Trial
+from simulation.trials import Spikes
 
 _MOST_TRIALS = 32
 # Threads per block, threads per spike, and most blocks per trial. Numba's simulator starts a
@@ -31,32 +31,23 @@ def _per_trial(array: np.ndarray, trials: int) -> Any:
     return copies
 
 
-class CudaEngine(Engine):
+class CudaEngine(SteppedEngine):
     """Trials set out from the native engine's warm state, and draw the same noise."""
 
     def __init__(self, setup: Setup, batch: int | None = None) -> None:
         super().__init__(setup)
-        self._warm = WarmCortex(setup.cortex)
-        network = self._warm.network
-        tables = (
-            network.populations,
-            network.constants,
-            network.projections,
-            network.row_starts,
-            setup.opsin_table,
-        )
-        self._tables = [cuda.to_device(np.array(table)) for table in tables]
-        self._synapses = [
-            cuda.to_device(np.array(array)) for array in (network.slots, network.weights)
-        ]
-        self._flights = self._gather_flights()
-        steps = setup.spec.trial_ms * STEPS_PER_MS
-        self._most_spikes = most_spikes(setup.cortex.populations, steps)
-        self._inbox_size = 2 * network.window * int(network.populations["stride"].sum())
-        self.batch = batch or self._batch_that_fits()
+        self.warm = WarmCortex.of(setup.cortex)
+        network = self.warm.network
+        tables = (network.populations, network.constants, network.projections, network.row_starts)
+        self.tables = [cuda.to_device(np.array(table)) for table in tables]
+        self.synapses = [cuda.to_device(np.array(a)) for a in (network.slots, network.weights)]
+        self.flights = self._gather_flights()
+        self.most_spikes = most_spikes(setup.cortex.populations, STRETCH_MS * STEPS_PER_MS)
+        self.inbox_size = 2 * network.window * int(network.populations["stride"].sum())
+        self.batch = batch or min(_MOST_TRIALS, self._room_for(1))
 
     def _gather_flights(self) -> np.ndarray:
-        network, state = self._warm.network, self._warm.state
+        network, state = self.warm.network, self.warm.state
         parts = [np.empty((0, cuda_kernel.FLIGHT_COLUMNS), np.int64)]
         for projection, count in zip(network.projections, state.flight_counts, strict=True):
             target = projection["target"]
@@ -65,71 +56,122 @@ class CudaEngine(Engine):
             parts.append(np.hstack([state.flights[projection["first_flight"] :][:count], more]))
         return np.concatenate(parts)
 
-    def _batch_that_fits(self) -> int:
-        state = self._warm.state
-        flights = 2 * self._warm.network.flight_capacity * cuda_kernel.FLIGHT_COLUMNS
-        each = 8 * (flights + self._most_spikes + self._inbox_size) + sum(
-            a.nbytes for a in state[:3]
-        )
+    def _room_for(self, trials: int) -> int:
+        """How many fit, if that many do."""
+        flights = 2 * self.warm.network.flight_capacity * cuda_kernel.FLIGHT_COLUMNS
+        currents = STRETCH_MS * self.setup.cortex.cell_count
+        each = 8 * (flights + self.most_spikes + self.inbox_size + currents)
+        each += sum(array.nbytes for array in self.warm.state[:3])
         free = cuda.current_context().get_memory_info().free
-        if each > 0.8 * free:
+        if trials * each > 0.8 * free:
             raise EngineError(
-                f"A trial needs {each / 1e9:.1f} GB on the GPU, which has {free / 1e9:.1f} GB free."
+                f"This needs {trials * each / 1e9:.1f} GB on the GPU, which has "
+                f"{free / 1e9:.1f} GB free."
             )
-        return int(min(_MOST_TRIALS, 0.8 * free / each))
+        return int(min(0.8 * free / each, 2**15))
 
-    def _run_batch(self, trials: list[Trial], check: Check) -> list[Spikes]:
-        spec, count, cells = self.setup.spec, len(trials), self.setup.cortex.cell_count
-        network, state = self._warm.network, self._warm.state
-        keys = cuda.to_device(np.array([trial.key for trial in trials], np.uint64))
-        places = cuda.to_device(
-            np.array([table_places(self.setup.flux(trial.pattern)) for trial in trials])
+    def _start(self, keys: Sequence[int]) -> Run:
+        if len(keys) > self.batch:
+            self._room_for(len(keys))
+        return CudaRun(self, keys)
+
+
+class _Opsins:
+    """Every trial's, on the GPU."""
+
+    def __init__(self, setup: Setup, trials: int) -> None:
+        self._lightings = [Lighting(setup.prosthesis) for _ in range(trials)]
+        self._states, self._lit = _per_trial(self._lightings[0].first_states(), trials), set[int]()
+        self._cells = self._lightings[0].blocks * BLOCK
+        self._currents_pa = cuda.device_array((trials, STRETCH_MS, self._cells), np.float32)
+
+    def advance(self, stimuli: Sequence[Stimulus]) -> Any:
+        """Their currents, or None while no trial has had light."""
+        exposures = {
+            trial: exposure
+            for trial, (drives, frames, _) in enumerate(stimuli)
+            if (exposure := self._lightings[trial].expose(drives, frames))
+        }
+        if not exposures:
+            return None
+        trials, duration_ms = len(stimuli), len(stimuli[0].frames)
+        most = max(len(exposure.fluxes) for exposure in exposures.values())
+        fluxes = np.zeros((trials, most, self._cells), np.float32)
+        rows, steps = (np.zeros((trials, duration_ms + more), np.int32) for more in (1, 0))
+        for trial, exposure in exposures.items():
+            fluxes[trial, : len(exposure.fluxes)], rows[trial], steps[trial] = exposure
+            if trial not in self._lit:
+                self._states[trial].copy_to_device(self._lightings[trial].first_states())
+        self._lit = set(exposures)
+        cuda_kernel.step_opsins[(_BLOCKS, trials), _THREADS](
+            self._states, *map(cuda.to_device, (fluxes, rows, steps)), self._currents_pa
         )
-        own = [
-            _per_trial(array, count) for array in (state.cells, state.last_spike, state.resources)
-        ]
-        inbox = _per_trial(np.zeros(self._inbox_size, np.int32), count)
+        return self._currents_pa
+
+
+class CudaRun(Run):
+    def __init__(self, engine: CudaEngine, keys: Sequence[int]) -> None:
+        super().__init__(engine.setup, keys)
+        network, state, count = engine.warm.network, engine.warm.state, len(keys)
         flights = cuda.device_array(
             (count, 2, max(network.flight_capacity, 1), cuda_kernel.FLIGHT_COLUMNS), np.int64
         )
-        for index in range(count if len(self._flights) else 0):
-            flights[index, 0, : len(self._flights)].copy_to_device(self._flights)
-        counts = cuda.to_device(np.tile(np.array([len(self._flights), 0], np.int32), (count, 1)))
-        spikes = cuda.device_array((count, self._most_spikes), np.int64)
-        spike_counts = cuda.to_device(np.zeros(count, np.int32))
-
-        shape = (_BLOCKS, count), _THREADS
-        deliver, step_cells = cuda_kernel.deliver[shape], cuda_kernel.step_cells[shape]
-        recorded_from = (WARM_UP_MS + spec.blank_ms) * STEPS_PER_MS
-        windows = range(
-            WARM_UP_MS * STEPS_PER_MS, recorded_from + spec.trial_ms * STEPS_PER_MS, network.window
+        for index in range(count if len(engine.flights) else 0):
+            flights[index, 0, : len(engine.flights)].copy_to_device(engine.flights)
+        self._in_flight = (
+            _per_trial(np.zeros(engine.inbox_size, np.int32), count),
+            flights,
+            cuda.to_device(np.tile(np.array([len(engine.flights), 0], np.int32), (count, 1))),
         )
-        for number, now in enumerate(windows):
-            clock = (number % 2, now, network.window)
-            deliver(*self._synapses, inbox, flights, counts, *clock, _LANES)
-            step_cells(
-                *self._tables,
-                keys,
-                places,
-                *own,
-                inbox,
-                flights,
-                counts,
-                spikes,
-                spike_counts,
-                *clock,
-                recorded_from,
-            )
-        check()
+        self._own = (
+            cuda.to_device(np.array(keys, np.uint64)),
+            *(_per_trial(a, count) for a in (state.cells, state.last_spike, state.resources)),
+        )
+        self._spikes = cuda.device_array((count, engine.most_spikes), np.int64)
+        self._no_current = _per_trial(np.zeros((STRETCH_MS, 1), np.float32), count)
+        self._engine, self._opsins = engine, _Opsins(engine.setup, count)
+        self._step_now, self._side = WARM_UP_MS * STEPS_PER_MS, 0
+        for done_ms in range(0, blank_ms := engine.setup.spec.blank_ms, STRETCH_MS):
+            self._launch(min(STRETCH_MS, blank_ms - done_ms))
 
+    def _launch(
+        self, duration_ms: int, lit_pa: Any = None, seen_pa: Any = None, first_seen: int = 0
+    ) -> Any:
+        """One stretch. Return how many spikes each trial has listed."""
+        engine, first, shape = self._engine, self._step_now, ((_BLOCKS, self.trials), _THREADS)
+        window, listed = engine.warm.network.window, cuda.to_device(np.zeros(self.trials, np.int32))
+        currents = (self._no_current if own is None else own for own in (lit_pa, seen_pa))
+        fixed = (*engine.tables, *self._own, *self._in_flight, self._spikes, listed, *currents)
+        deliver, step_cells = cuda_kernel.deliver[shape], cuda_kernel.step_cells[shape]
+        self._step_now += duration_ms * STEPS_PER_MS
+        for now in range(first, self._step_now, window):
+            deliver(*engine.synapses, *self._in_flight, self._side, now, window, _LANES)
+            step_cells(*fixed, first_seen, first, self._side, now, window)
+            self._side = 1 - self._side
+        return listed
+
+    def _stretch(self, stimuli: Sequence[Stimulus], from_ms: int) -> list[Spikes]:
+        duration_ms, sights = len(stimuli[0].frames), [stimulus.sight for stimulus in stimuli]
+        widest, seen_pa = max(sights, key=lambda sight: sight.currents_pa.shape[1]), None
+        if cells := widest.currents_pa.shape[1]:
+            held_pa = np.zeros((self.trials, duration_ms, cells), np.float32)
+            for own_pa, sight in zip(held_pa, sights, strict=True):
+                own_pa[:, : sight.currents_pa.shape[1]] = sight.currents_pa[sight.looks]
+            seen_pa = cuda.to_device(held_pa)
+        listed = self._launch(
+            duration_ms, self._opsins.advance(stimuli), seen_pa, widest.first_cell
+        )
         results = []
-        for index, length in enumerate(spike_counts.copy_to_host()):
-            codes = spikes[index, : max(length, 1)].copy_to_host()[:length]
-            step, cell = np.divmod(np.sort(codes), cells)
+        for index, length in enumerate(listed.copy_to_host().tolist()):
+            codes = self._spikes[index, : max(length, 1)].copy_to_host()[:length]
+            step, cell = np.divmod(np.sort(codes), self.setup.cortex.cell_count)
+            step += from_ms * STEPS_PER_MS
             results.append(Spikes(cell.astype(np.int32), step.astype(np.int32)))
         return results
 
-    def run(self, trials: Iterable[Trial], check: Check = carry_on) -> Generator[Spikes]:
-        waiting = iter(trials)
-        while batch := list(islice(waiting, self.batch)):
-            yield from self._run_batch(batch, check)
+    def _step(self, stimuli: Sequence[Stimulus]) -> list[Spikes]:
+        stretches = zip(*(stimulus.stretches() for stimulus in stimuli), strict=True)
+        parts = [
+            self._stretch(own, self.now_ms + n * STRETCH_MS) for n, own in enumerate(stretches)
+        ]
+        return [Spikes.joined(own) for own in zip(*parts, strict=True)]

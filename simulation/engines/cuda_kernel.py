@@ -26,7 +26,7 @@ from simulation.engines.network import (
     inbox_start,
     launch,
 )
-from simulation.prosthesis.opsin import current_at
+from simulation.prosthesis.opsin import C2, O1, O2, opsin_current_pa, opsin_step
 
 # Numba fills this module in at run time, and its simulator swaps this very name.
 cuda: Any = numba.cuda
@@ -71,6 +71,22 @@ def deliver(
             kept[CURSOR] = k
 
 
+@_kernel
+def step_opsins(states: Any, fluxes: Any, rows: Any, steps: Any, lit_pa: Any) -> None:
+    """One thread takes one cell's opsin through a stretch, under its trial's `Exposure`."""
+    trial, thread = cuda.blockIdx.y, cuda.blockIdx.x * cuda.blockDim.x + cuda.threadIdx.x
+    for cell in range(thread, fluxes.shape[2], cuda.gridDim.x * cuda.blockDim.x):
+        own = states[trial, cell // BLOCK, cell % BLOCK :]
+        c1, o1, c2, o2 = own[0], own[O1 * BLOCK], own[C2 * BLOCK], own[O2 * BLOCK]
+        for ms in range(steps.shape[1]):
+            before = fluxes[trial, rows[trial, ms], cell]
+            after, count = fluxes[trial, rows[trial, ms + 1], cell], steps[trial, ms]
+            for step in range(count):
+                c1, o1, c2, o2 = opsin_step(c1, o1, c2, o2, before, after, step, count)
+            lit_pa[trial, ms, cell] = opsin_current_pa(o1, o2)
+        own[0], own[O1 * BLOCK], own[C2 * BLOCK], own[O2 * BLOCK] = c1, o1, c2, o2
+
+
 @_device_function
 def _launch(
     populations: Any, projections: Any, row_starts: Any, resources: Any, flights: Any, count: Any,
@@ -89,12 +105,15 @@ def _launch(
 
 @_kernel
 def step_cells(
-    populations: Any, constants: Any, projections: Any, row_starts: Any, opsin_table: Any,
-    keys: Any, places: Any, cells: Any, last_spike: Any, resources: Any, inbox: Any,
+    populations: Any, constants: Any, projections: Any, row_starts: Any,
+    keys: Any, cells: Any, last_spike: Any, resources: Any, inbox: Any,
     flights: Any, counts: Any, spikes: Any, spike_counts: Any,
-    side: int, now: int, window: int, recorded_from: int,
+    lit_pa: Any, seen_pa: Any, first_seen: int, first_step: int, side: int, now: int, window: int,
 ) -> None:  # fmt: skip
-    """One thread takes one cell through the window, in registers."""
+    """One thread takes one cell through the window, in registers.
+
+    Currents are shaped (trial, ms, cell), for a stretch from `first_step`. Its spikes are listed.
+    """
     trial, thread = cuda.blockIdx.y, cuda.blockIdx.x * cuda.blockDim.x + cuda.threadIdx.x
     if thread == 0:
         counts[trial, side] = 0
@@ -112,11 +131,11 @@ def step_cells(
             own[EXCITATION],
             own[INHIBITION],
         )
-        current = float32(0)
-        if now >= recorded_from and cell < places.shape[1]:
-            current = current_at(
-                opsin_table, (now - recorded_from) // STEPS_PER_MS, places[trial, cell]
-            )
+        current, ms = float32(0), (now - first_step) // STEPS_PER_MS
+        if cell < lit_pa.shape[2]:
+            current = lit_pa[trial, ms, cell]
+        if first_seen <= cell < first_seen + seen_pa.shape[2]:
+            current += seen_pa[trial, ms, cell - first_seen]
         excitation = inbox_start(populations, index, 0, window) + member
         inhibition = inbox_start(populations, index, 1, window) + member
         for step in range(now, now + window):
@@ -143,9 +162,8 @@ def step_cells(
                     index, member, step, step - last_spike[trial, cell], window,
                 )  # fmt: skip
                 last_spike[trial, cell] = step
-                if step >= recorded_from:
-                    place = cuda.atomic.add(spike_counts, trial, 1)
-                    spikes[trial, place] = (step - recorded_from) * last_spike.shape[1] + cell
+                place = cuda.atomic.add(spike_counts, trial, 1)
+                spikes[trial, place] = (step - first_step) * last_spike.shape[1] + cell
         own[POTENTIAL], own[ADAPTATION], own[WAIT], own[EXCITATION], own[INHIBITION] = (
             v,
             w,

@@ -187,18 +187,25 @@ def _launch(network: Network, state: State, index: int, spikes: np.ndarray) -> N
 
 @helper
 def _inject(
-    network: Network, state: State, index: int, currents_pa: np.ndarray, first: int
+    network: Network,
+    state: State,
+    index: int,
+    lit_pa: np.ndarray,
+    seen_pa: np.ndarray,
+    first_seen: int,
 ) -> None:
+    """Set the current of each cell that light or vision reaches to the sum of both."""
     population = network.populations[index]
-    column = population["first_cell"] - first
-    if column < 0:
-        return
-    own = currents_pa[column : column + population["count"]]
-    for start in range(0, len(own), BLOCK):
-        cells = state.cells[population["first_block"] + start // BLOCK]
-        part = own[start : start + BLOCK]
-        for i in range(len(part)):
-            cells[CURRENT + i] = part[i]
+    first, count = population["first_cell"], population["count"]
+    lit = lit_pa[first : first + count]
+    seen = seen_pa[first - first_seen :][:count] if first >= first_seen else seen_pa[:0]
+    for start in range(0, max(len(lit), len(seen)), BLOCK):
+        current = state.cells[population["first_block"] + start // BLOCK, CURRENT:]
+        by_light, by_eye = lit[start : start + BLOCK], seen[start : start + BLOCK]
+        for i in range(len(by_light)):
+            current[i] = by_light[i]
+        for i in range(len(by_eye)):
+            current[i] = by_eye[i] + (current[i] if i < len(by_light) else np.float32(0))
 
 
 @kernel
@@ -207,24 +214,27 @@ def advance(
     state: State,
     inbox: np.ndarray,
     first_step: int,
-    currents_pa: np.ndarray,
-    first_driven: int,
+    lit_pa: np.ndarray,
+    seen_pa: np.ndarray,
+    looks: np.ndarray,
+    first_seen: int,
     key: Any,
     spikes: np.ndarray,
 ) -> int:
-    """Run one millisecond per row of `currents_pa`.
+    """Run one millisecond per row of `lit_pa`, whose columns are the leading cells.
 
-    Its columns are the cells from `first_driven` on, which must be the first of a population.
+    The next three are a `Sight`, whose first cell must be the first of a population.
     `inbox` is zeros, shaped (receptor, window * largest stride). Spikes are written to `spikes`
     as (cell, step), each cell's in order, and their number is returned.
     """
     written = 0
-    for step in range(0, len(currents_pa) * STEPS_PER_MS, network.window):
+    for step in range(0, len(lit_pa) * STEPS_PER_MS, network.window):
         now = first_step + step
         for index in range(len(network.populations)):
             stride = network.populations[index]["stride"]
             if step % STEPS_PER_MS == 0:
-                _inject(network, state, index, currents_pa[step // STEPS_PER_MS], first_driven)
+                ms = step // STEPS_PER_MS
+                _inject(network, state, index, lit_pa[ms], seen_pa[looks[ms]], first_seen)
             for p in range(len(network.projections)):
                 projection = network.projections[p]
                 if projection["target"] == index:

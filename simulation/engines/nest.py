@@ -12,20 +12,25 @@ import tempfile
 from collections.abc import Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from simulation import storage
-from simulation.cortex.model import Cortex
+from simulation.cortex.model import STEPS_PER_MS, Cortex
 from simulation.engines.base import Check, Engine, carry_on
-from simulation.errors import EngineError
+from simulation.engines.network import WARM_UP_MS
+from simulation.engines.runs import stimuli_of
+from simulation.errors import EngineError, InputError
 from simulation.memory import reserving
 from simulation.parallel import core_count
+from simulation.prosthesis.exposure import Photocurrents
 from simulation.trials import Spikes, Trial
 
 _BYTES_PER_SYNAPSE = 200
+_REQUEST_MS = 500  # of currents at a time, so that a long film takes no more memory
 
 
 class NestCortex:
@@ -36,6 +41,7 @@ class NestCortex:
     ) -> None:
         #: How long NEST spent stepping through the last run.
         self.seconds = 0.0
+        self._driven_cells, self._now_ms = driven_cells, WARM_UP_MS
         with ExitStack() as stack:
             needed_bytes = _BYTES_PER_SYNAPSE * len(cortex.slots)
             stack.enter_context(reserving(needed_bytes, "This cortex, in NEST,"))
@@ -66,12 +72,11 @@ class NestCortex:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def run(self, blank_ms: int, currents_pa: np.ndarray, check: Check = carry_on) -> Spikes:
-        """As `WarmCortex.run`. The blank must be 1 ms or more."""
+    def _ask(self, currents_pa: np.ndarray, check: Check) -> np.ndarray:
         assert self.process.stdin and self.process.stdout
         np.save(self._folder / "currents.npy", currents_pa)
         with suppress(BrokenPipeError):  # reported below, with the reason
-            self.process.stdin.write(json.dumps({"blank_ms": blank_ms}).encode() + b"\n")
+            self.process.stdin.write(b"\n")
         answer = self._reader.submit(self.process.stdout.readline)
         while not wait([answer], timeout=0.5).done:
             check()
@@ -79,20 +84,43 @@ class NestCortex:
             status = self.process.wait()
             log = (self._folder / "log").read_text(errors="replace").strip().splitlines()
             raise EngineError(f"NEST stopped with status {status}. {' '.join(log[-1:])}".strip())
-        self.seconds = json.loads(answer.result())["seconds"]
-        return Spikes(*np.load(self._folder / "spikes.npy"))
+        self.seconds += json.loads(answer.result())["seconds"]
+        return np.asarray(np.load(self._folder / "spikes.npy"))
+
+    def drive(
+        self, blank_ms: int, parts_pa: Iterable[np.ndarray], check: Check = carry_on
+    ) -> Spikes:
+        """Run a blank of 1 ms or more, then record under each part's currents in turn."""
+        # NEST must be given each current a millisecond ahead, so the blank is one row short.
+        blank, end = (np.zeros((rows, 0), np.float32) for rows in (blank_ms - 1, 1))
+        waiting, answers, first_ms, self.seconds = [], [], self._now_ms + blank_ms, 0.0
+        for part in chain([blank], parts_pa, [end]):
+            waiting.append(np.pad(part, ((0, 0), (0, self._driven_cells - part.shape[1]))))
+            if (duration_ms := sum(map(len, waiting))) >= _REQUEST_MS or part is end:
+                answers.append(self._ask(np.concatenate(waiting), check))
+                waiting, self._now_ms = [], self._now_ms + duration_ms
+                check()
+        cell, step = np.concatenate(answers, 1)
+        step -= first_ms * STEPS_PER_MS
+        return Spikes(cell[step >= 0], step[step >= 0])
+
+    def run(self, blank_ms: int, currents_pa: np.ndarray, check: Check = carry_on) -> Spikes:
+        """As `WarmCortex.run`."""
+        return self.drive(blank_ms, [currents_pa], check)
 
 
 class NestEngine(Engine):
     def run(self, trials: Iterable[Trial], check: Check = carry_on) -> Generator[Spikes]:
         setup, cortex = self.setup, None
         with ExitStack() as stack:
-            for trial in trials:
-                currents_pa = setup.currents_pa(trial.pattern)
+            for key, stimulus in stimuli_of(setup, trials):
+                if stimulus.sight.currents_pa.size:
+                    raise InputError("NEST plays light, but has no eye. Use native or cuda.")
                 if cortex is None:
+                    driven = setup.prosthesis.cell_count
                     cortex = stack.enter_context(
-                        NestCortex(
-                            setup.cortex, currents_pa.shape[1], seed=trial.key, threads=self.threads
-                        )
+                        NestCortex(setup.cortex, driven, seed=key, threads=self.threads)
                     )
-                yield cortex.run(setup.spec.blank_ms, currents_pa, check)
+                opsins = Photocurrents(setup.prosthesis)
+                parts_pa = (opsins.of_each_cell(s.drives, s.frames) for s in stimulus.stretches())
+                yield cortex.drive(setup.spec.blank_ms, parts_pa, check)

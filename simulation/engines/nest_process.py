@@ -6,7 +6,6 @@ FOLDER. Each line on standard output says that its spikes are there, and how lon
 
 import json
 import os
-import queue
 import shutil
 import sys
 import threading
@@ -17,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from simulation import storage
-from simulation.cortex.model import STEP_MS, STEPS_PER_MS, Cortex, NoisyLif
+from simulation.cortex.model import STEP_MS, Cortex, NoisyLif
 from simulation.engines import nest_terms
 from simulation.engines.network import WARM_UP_MS, start_potentials_mv
 
@@ -90,31 +89,28 @@ class _Network:
         self.now_ms += duration_ms
         return seconds
 
-    def run(self, blank_ms: int, currents_pa: np.ndarray) -> tuple[np.ndarray, float]:
-        """Spikes after the blank, as rows of cells and of steps, and the seconds spent."""
-        start_ms = self.now_ms + blank_ms
+    def run(self, currents_pa: np.ndarray) -> tuple[np.ndarray, float]:
+        """Run a millisecond for each row, which holds from the end of that millisecond.
+
+        Return the spikes, as rows of cells and of steps since NEST began, and the seconds spent.
+        """
         if currents_pa.size:
-            times_ms = start_ms + np.arange(len(currents_pa) + 1) - _DEVICE_DELAY_MS
-            levels = np.pad(
-                currents_pa, ((0, 1), (0, len(self.sources) - currents_pa.shape[1]))
-            ).T.astype(float)
+            changes = np.flatnonzero(np.r_[True, np.diff(currents_pa, axis=0).any(1)])
+            times_ms = self.now_ms + 1 + changes - _DEVICE_DELAY_MS
+            levels = currents_pa[changes].T.astype(float)
             self.sources.set(
                 [{"amplitude_times": times_ms, "amplitude_values": own} for own in levels]
             )
         self.recorder.n_events = 0
-        seconds = self.advance(blank_ms + len(currents_pa))
+        seconds = self.advance(len(currents_pa))
         events = self.recorder.events
-        cell, step = (
-            np.array(events["senders"]) - 1,
-            np.array(events["times"]) - 1 - start_ms * STEPS_PER_MS,
-        )
-        order = np.lexsort((cell, step))
-        return np.stack([cell, step])[:, order[step[order] >= 0]].astype(np.int32), seconds
+        cell, step = np.array(events["senders"]) - 1, np.array(events["times"]) - 1
+        return np.stack([cell, step])[:, np.lexsort((cell, step))].astype(np.int32), seconds
 
 
-def _listen(requests: queue.Queue[dict[str, int]], folder: Path) -> None:
-    for line in sys.stdin:
-        requests.put(json.loads(line))
+def _listen(requests: threading.Semaphore, folder: Path) -> None:
+    for _ in sys.stdin:
+        requests.release()
     shutil.rmtree(folder, ignore_errors=True)  # our parent has died, and cannot
     os._exit(0)
 
@@ -123,7 +119,7 @@ def main() -> None:
     folder, (threads, seed) = Path(sys.argv[1]), map(int, sys.argv[2:])
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # whatever NEST prints goes to the log
-    requests: queue.Queue[dict[str, int]] = queue.Queue()
+    requests = threading.Semaphore(0)
     threading.Thread(target=_listen, args=(requests, folder), daemon=True).start()
     import nest
 
@@ -132,9 +128,8 @@ def main() -> None:
     network = _Network(nest, Cortex.restore(description, arrays), threads, seed)
     network.add_current_sources(description["driven_cells"])
     network.advance(WARM_UP_MS)
-    while True:
-        blank_ms = requests.get()["blank_ms"]
-        spikes, seconds = network.run(blank_ms, np.load(folder / "currents.npy"))
+    while requests.acquire():
+        spikes, seconds = network.run(np.load(folder / "currents.npy"))
         np.save(folder / "spikes.npy", spikes)
         print(json.dumps({"seconds": seconds}), file=answers)
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from simulation.setups import Setup
 
 DEFAULT_ENGINE = "native"
+ONLY_FLASHES = "Mozaik takes only one pattern under its setup's flash. Check other light in NEST."
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class EngineKind:
     description: str
     #: Whether a trial takes minutes rather than a moment.
     slow: bool = False
+    #: Whether it takes any light, and not only a flash.
+    plays_films: bool = True
     #: Why this machine cannot run it, or "".
     obstacle: Callable[[], str] = str
     #: Whether pages should offer it, given no obstacle.
@@ -64,6 +67,7 @@ ENGINES = {
         "simulation.mozaik.engine:MozaikEngine",
         "The same cortex in the lab's own Mozaik",
         slow=True,
+        plays_films=False,
         obstacle=installation.obstacle,
         proven=installation.is_known_to_work,
     ),

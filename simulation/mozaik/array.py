@@ -11,8 +11,8 @@ from typing import Any, Self
 import numpy as np
 
 from simulation.errors import InputError
-from simulation.prosthesis.light import LightTable
 from simulation.prosthesis.optics import DEPTH_STEP_UM, emitters_per_led, tile_gain
+from simulation.prosthesis.spread import LightTable
 from simulation.setups import Setup
 
 #: Mozaik's table has no axes of its own. It is taken to span these.
@@ -39,7 +39,7 @@ def picture_of(image: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Array:
+class MozaikArray:
     setup: Setup
     per_led: int
     #: LEDs from the centre to the border. The margin is dark, and wider than light reaches.
@@ -58,7 +58,7 @@ class Array:
             )
         half = 2 * math.ceil((spec.led_count * per_led / 2 + _WIDEST_UM / spacing_um + 1) / 2)
         gain = (
-            tile_gain(setup.light, spec.leds, setup.lit_positions_um)
+            tile_gain(setup.prosthesis.spread, spec.leds, setup.lit_positions_um)
             if spec.emitter == "tile"
             else 1
         )

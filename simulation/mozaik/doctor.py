@@ -31,7 +31,8 @@ def _try(log: Path | None, check: Check) -> dict[str, str]:
 
     installation.interpreter()
     engine = MozaikEngine(Setup.build(SPEC), log, threads=1)
-    ((spikes, peaks_pa),) = engine.outcomes([Trial(letter_f(SPEC.leds), seed=0)], check_in_time)
+    trial = Trial(engine.setup.flash(letter_f(SPEC.leds)), seed=0)
+    ((spikes, peaks_pa),) = engine.outcomes([trial], check_in_time)
     lit = (spikes.time_ms > SPEC.light_on_ms) & (spikes.time_ms <= SPEC.light_off_ms)
     driven = np.flatnonzero(peaks_pa > 0.8 * peaks_pa.max())
     if np.isin(driven, spikes.cell[lit]).mean() < 0.5:

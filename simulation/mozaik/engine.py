@@ -11,9 +11,11 @@ import numpy as np
 from simulation.cortex.model import STEPS_PER_MS
 from simulation.engines.base import Check, Engine, carry_on
 from simulation.engines.network import WARM_UP_MS
-from simulation.errors import EngineError
+from simulation.engines.registry import ONLY_FLASHES
+from simulation.errors import EngineError, InputError
+from simulation.light import Light
 from simulation.memory import reserving
-from simulation.mozaik.array import Array, light_for_mozaik
+from simulation.mozaik.array import MozaikArray, light_for_mozaik
 from simulation.mozaik.models import write_model
 from simulation.mozaik.process import Driver
 from simulation.parallel import core_count
@@ -35,7 +37,7 @@ class Cost(NamedTuple):
     memory_bytes: float
 
 
-class Outcome(NamedTuple):
+class LitTrial(NamedTuple):
     spikes: Spikes
     #: Each cell's peak photocurrent, as Mozaik computed it.
     peaks_pa: np.ndarray
@@ -64,21 +66,21 @@ class MozaikEngine(Engine):
     def logging_to(self, path: Path) -> MozaikEngine:
         return MozaikEngine(self.setup, path, self.threads)
 
-    def _request(self, trials: list[Trial], folder: Path) -> dict[str, object]:
-        spec, array, counts = self.setup.spec, Array.of(self.setup), list[int]()
-        for _, alike in groupby(trials, lambda trial: trial.pattern.tobytes()):
+    def _request(self, flashes: list[Light], seed: int, folder: Path) -> dict[str, object]:
+        spec, array, counts = self.setup.spec, MozaikArray.of(self.setup), list[int]()
+        for _, alike in groupby(flashes, lambda flash: flash.pattern.tobytes()):
             first, *repeats = alike
             np.save(
                 folder / f"image-{len(counts)}.npy", array.image(spec.check_patterns(first.pattern))
             )
             counts.append(1 + len(repeats))
-        np.save(folder / "light.npy", light_for_mozaik(self.setup.light))
+        np.save(folder / "light.npy", light_for_mozaik(self.setup.prosthesis.spread))
         model = write_model(self.setup, folder / "model")
         return {
             "task": "verify",
             "model": model,
             "threads": self.threads or core_count(),
-            "seed": trials[0].key,
+            "seed": seed,
             "sheets": list(model["sheets"].values()),
             "lit": [model["sheets"][name] for name in dict.fromkeys(spec.opsin_populations)],
             "blank_ms": spec.blank_ms,
@@ -89,9 +91,9 @@ class MozaikEngine(Engine):
             "trials": counts,
         }
 
-    def _check_light(self, pattern: np.ndarray, peaks_pa: np.ndarray, driver: Driver) -> None:
+    def _check_light(self, flash: Light, peaks_pa: np.ndarray, driver: Driver) -> None:
         """Under other light, Mozaik would be checking some other pattern."""
-        ours_pa = self.setup.currents_pa(pattern).max(0)
+        ours_pa = self.setup.currents_pa(flash).max(0)
         error = np.abs(peaks_pa[: len(ours_pa)] - ours_pa) / np.maximum(ours_pa, _FAINT_PA)
         driver.note(f"Mozaik's peak photocurrents differ from ours by {error.max():.2%} at most.")
         if (off := error > _TOLERANCE).mean() > _MOST_STRAYS:
@@ -101,25 +103,30 @@ class MozaikEngine(Engine):
                 "of the cells. Its light or opsin is not that of the tested version."
             )
 
-    def outcomes(self, trials: Iterable[Trial], check: Check = carry_on) -> Generator[Outcome]:
+    def outcomes(self, trials: Iterable[Trial], check: Check = carry_on) -> Generator[LitTrial]:
         if not (listed := list(trials)):
             return
+        flashes = [t.light for t in listed if t.light and t.light.is_flash(self.setup.spec)]
+        if len(flashes) < len(listed) or any(trial.film for trial in listed):
+            raise InputError(ONLY_FLASHES)
         needed_bytes = cost(self.setup, len(listed)).memory_bytes
         steps, reported = self.setup.spec.trial_ms * STEPS_PER_MS, 0
         with reserving(needed_bytes, "This cortex, in Mozaik,"), Driver(self.log) as driver:
-            for message in driver.messages(self._request(listed, driver.folder), check):
+            for message in driver.messages(
+                self._request(flashes, listed[0].key, driver.folder), check
+            ):
                 self.versions = message.get("versions", self.versions)
                 if "trial" not in message:
                     continue
                 with np.load(path := driver.folder / f"trial-{reported}.npz") as trial:
                     cell, time_ms, peaks_pa = trial["cell"], trial["time_ms"], trial["peaks_pa"]
                 path.unlink()
-                self._check_light(listed[reported].pattern, peaks_pa, driver)
+                self._check_light(flashes[reported], peaks_pa, driver)
                 step = np.rint(time_ms * STEPS_PER_MS).astype(np.int32) - 1
                 order = np.lexsort((cell, step))
                 order = order[(step[order] >= 0) & (step[order] < steps)]
                 reported += 1
-                yield Outcome(Spikes(cell[order].astype(np.int32), step[order]), peaks_pa)
+                yield LitTrial(Spikes(cell[order].astype(np.int32), step[order]), peaks_pa)
         if reported < len(listed):
             raise EngineError(f"Mozaik ended after {reported} of {len(listed)} trials.")
 

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simulation.mozaik.array import Array
+from simulation.mozaik.array import MozaikArray
 from simulation.mozaik.models import SHEETS
 from simulation.setups import Setup
 
 
 def image_archive(setup: Setup, patterns: Sequence[np.ndarray]) -> bytes:
     """A ZIP of `images/`, whose names sort in the patterns' order, and their settings."""
-    array, lit = Array.of(setup), [SHEETS[name] for name in setup.spec.opsin_populations]
+    array, lit = MozaikArray.of(setup), [SHEETS[name] for name in setup.spec.opsin_populations]
     signal = array.signal()
     parameters = {
         "sheet_list": lit,

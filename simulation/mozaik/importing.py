@@ -8,7 +8,7 @@ import numpy as np
 
 from simulation.errors import InputError
 from simulation.mozaik import models
-from simulation.mozaik.array import Array, light_from_mozaik
+from simulation.mozaik.array import MozaikArray, light_from_mozaik
 from simulation.mozaik.process import Driver
 from simulation.mozaik.translation import cortex_of, name_populations
 from simulation.parallel import core_count
@@ -19,7 +19,7 @@ _LIGHT_TABLES = "light_scattering*.pickle"
 
 
 @dataclass(frozen=True)
-class Source:
+class ModelSource:
     """How Mozaik's command line would run the model. Files are relative to its folder."""
 
     folder: Path
@@ -63,7 +63,7 @@ def _literal(key: str, text: str) -> str:
         ) from error
 
 
-def import_model(source: Source, spec: SetupSpec, log: Path | None = None) -> Setup:
+def import_model(source: ModelSource, spec: SetupSpec, log: Path | None = None) -> Setup:
     """`spec` gives the prosthesis, the timing and the map. The model gives the cortex."""
     how_to_run = {
         "class": source.model_class,
@@ -99,5 +99,5 @@ def import_model(source: Source, spec: SetupSpec, log: Path | None = None) -> Se
     spec = replace(spec, sheet_um=min(width_um, height_um), density_per_mm2=round(density, 1))
     sealed = models.seal(packed, {**how_to_run, "sheets": sheets, "digest": model["digest"]})
     setup = replace(Setup.around(cortex, spec, light), mozaik_model=sealed)
-    Array.of(setup)  # so that an array that Mozaik cannot lay out is refused now
+    MozaikArray.of(setup)  # so that an array that Mozaik cannot lay out is refused now
     return setup

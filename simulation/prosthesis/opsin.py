@@ -1,82 +1,107 @@
-"""The five-state channelrhodopsin of Mozaik's optogenetic stimulator (January 2025).
+"""ChrimsonR, as the five-state model of Mozaik's optogenetic stimulator (January 2025).
 
-For one step of light the current depends on flux and time alone, so it is tabulated.
+Light is given once a millisecond, and ramps from one value to the next. A millisecond's current is
+that at the end of its ramp. The steps are branch-free float32 code for any processor.
 """
 
 from typing import Any
 
 import numpy as np
+from numpy import float32
 
 from simulation.compiled import inlined, kernel
+from simulation.cortex.model import BLOCK
 
-_C1, _O1, _C2, _O2, _S = range(5)
-#: From, to, the rate per ms in the dark, and the rate per ms and photon/s/cm².
-_TRANSITIONS = (
-    (_C1, _O1, 0.0, 5.4965e-18),
-    (_C2, _O2, 0.0, 3.59865e-18),
-    (_C1, _C2, 0.0, 9.68e-20),
-    (_C2, _C1, 1e-7, 7.19e-19),
-    (_O1, _C1, 0.125, 0.0),
-    (_O2, _C2, 0.015, 0.0),
-    (_O2, _S, 1e-4, 0.0),
-    (_S, _C1, 3e-6, 0.0),
-)
-_START = (0.2, 0.0, 0.8, 0.0, 0.0)
-_CURRENT_PA = (0.0, 24 * 17.2, 0.0, 24 * 2.9, 0.0)
+#: Two closed and two open states. What is in none of them is in a fifth, which is slow to leave.
+C1, O1, C2, O2, SLOW = range(5)
+START = (0.2, 0.0, 0.8, 0.0, 0.0)
+O1_PA, O2_PA = 24 * 17.2, 24 * 2.9
+#: Rates per ms and photon/s/cm².
+LIT_C1_O1, LIT_C2_O2, LIT_C1_C2, LIT_C2_C1 = 5.4965e-18, 3.59865e-18, 9.68e-20, 7.19e-19
+#: Rates per ms.
+C2_C1, O1_C1, O2_C2, O2_SLOW, SLOW_C1 = 1e-7, 0.125, 0.015, 1e-4, 3e-6
 
-# Column k of a table is for the flux _KNEE * (exp(k / _PER_FOLD) - 1): from 0 to over 1e21.
-_KNEE, _PER_FOLD, _FLUXES = 1e13, 16, 300
-_RAMP_PIECES = 10
+#: More light would raise the current by under 0.2%, and only shorten the steps.
+SATURATING_FLUX = 2e19
+_MOST_RATE_PER_STEP = 0.45
+_CLOSED = 1e-20  # below this an open share counts as none, since denormal numbers are slow
 
 
-def tabulate_currents(trial_ms: int, light_on_ms: int, light_off_ms: int) -> np.ndarray:
-    """Currents in pA, shaped (ms, flux). Light ramps over the millisecond before each change."""
-    from scipy.linalg import expm  # slow to import, and needed only to build a setup
-
-    dark, lit = np.zeros((2, 5, 5))
-    for origin, goal, rate, rate_per_flux in _TRANSITIONS:
-        dark[[goal, origin], origin] += rate, -rate
-        lit[[goal, origin], origin] += rate_per_flux, -rate_per_flux
-    flux = _KNEE * np.expm1(np.arange(_FLUXES) / _PER_FOLD)[:, None, None]
-
-    def one_millisecond(before: bool, after: bool) -> np.ndarray:
-        pieces = 1 if before == after else _RAMP_PIECES
-        propagator = np.eye(5)
-        for piece in range(pieces):
-            level = before + (after - before) * (piece + 0.5) / pieces
-            propagator = expm((dark + level * flux * lit) / pieces) @ propagator
-        return propagator
-
-    propagators = {(a, b): one_millisecond(a, b) for a in (False, True) for b in (False, True)}
-    light = [light_on_ms <= ms < light_off_ms for ms in range(trial_ms + 1)]
-    states = np.tile(_START, (_FLUXES, 1))[..., None]
-    table = np.empty((trial_ms, _FLUXES), np.float32)
-    for ms in range(trial_ms):
-        table[ms] = states[..., 0] @ _CURRENT_PA
-        states = propagators[light[ms], light[ms + 1]] @ states
-    return table
+def steps_per_ms(peak_flux: np.ndarray) -> np.ndarray:
+    """How many keep the error well under 1%."""
+    fastest = (LIT_C1_O1 + LIT_C1_C2) * peak_flux + O1_C1
+    return np.asarray(np.ceil(fastest / _MOST_RATE_PER_STEP), np.int32)
 
 
-def table_places(flux: np.ndarray) -> np.ndarray:
-    """Each flux, in photons/s/cm², as a fractional column of a table."""
-    return np.asarray(np.minimum(np.log1p(flux / _KNEE) * _PER_FOLD, _FLUXES - 1.001), np.float32)
+def state_after_darkness(duration_ms: int) -> np.ndarray:
+    """The four shares of an opsin that has had no light yet."""
+    moved = -START[C2] * np.expm1(-C2_C1 * duration_ms)
+    return np.array([START[C1] + moved, 0, START[C2] - moved, 0], np.float32)
 
 
 @inlined
-def current_at(table: np.ndarray, ms: int, place: Any) -> Any:
-    column = np.uint32(place)
-    below, above = table[ms, column], table[ms, np.uint32(column + 1)]
-    return below + (place - np.float32(column)) * (above - below)
+def _flow(flux: Any, c1: Any, o1: Any, c2: Any, o2: Any) -> tuple[Any, Any, Any, Any]:
+    """How fast each share changes, per ms."""
+    first = float32(LIT_C1_O1) * flux * c1 - float32(O1_C1) * o1
+    second = float32(LIT_C2_O2) * flux * c2 - float32(O2_C2) * o2
+    back = (float32(LIT_C2_C1) * flux + float32(C2_C1)) * c2 - float32(LIT_C1_C2) * flux * c1
+    woken = float32(SLOW_C1) * (float32(1) - c1 - o1 - c2 - o2)
+    return back + woken - first, first, -back - second, second - float32(O2_SLOW) * o2
+
+
+@inlined
+def opsin_step(
+    c1: Any, o1: Any, c2: Any, o2: Any, before: Any, after: Any, step: Any, steps: Any
+) -> tuple[Any, Any, Any, Any]:
+    """One of the `steps` of a millisecond's ramp in flux, by Ralston's third-order method."""
+    h = float32(1) / float32(steps)
+    rise, half, most = (after - before) * h, float32(0.5) * h, float32(0.75) * h
+    flux = before + float32(step) * rise
+    a = _flow(flux, c1, o1, c2, o2)
+    b = _flow(
+        flux + float32(0.5) * rise,
+        c1 + half * a[0], o1 + half * a[1], c2 + half * a[2], o2 + half * a[3],
+    )  # fmt: skip
+    c = _flow(
+        flux + float32(0.75) * rise,
+        c1 + most * b[0], o1 + most * b[1], c2 + most * b[2], o2 + most * b[3],
+    )  # fmt: skip
+    x, y, z = float32(2 / 9) * h, float32(3 / 9) * h, float32(4 / 9) * h
+    o1 += x * a[1] + y * b[1] + z * c[1]
+    o2 += x * a[3] + y * b[3] + z * c[3]
+    return (
+        c1 + (x * a[0] + y * b[0] + z * c[0]),
+        o1 if o1 > float32(_CLOSED) else float32(0),
+        c2 + (x * a[2] + y * b[2] + z * c[2]),
+        o2 if o2 > float32(_CLOSED) else float32(0),
+    )
+
+
+@inlined
+def opsin_current_pa(o1: Any, o2: Any) -> Any:
+    return float32(O1_PA) * o1 + float32(O2_PA) * o2
 
 
 @kernel
-def look_up_currents(table: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """Currents in pA, shaped (ms, cell)."""
-    currents = np.empty((len(table), len(places)), np.float32)
-    for ms in range(len(table)):
-        if table[ms, -1] == 0:  # before the light
-            currents[ms] = 0
-            continue
-        for cell in range(len(places)):
-            currents[ms, cell] = current_at(table, ms, places[cell])
-    return currents
+def advance_opsins(
+    states: np.ndarray, fluxes: np.ndarray, rows: np.ndarray, steps: np.ndarray
+) -> np.ndarray:
+    """Currents in pA, shaped (ms, cell), under the fields of an `Exposure`.
+
+    `states` is shaped (block, state * BLOCK + cell), and is brought up to date.
+    """
+    currents_pa = np.empty((len(steps), fluxes.shape[1]), np.float32)
+    for block in range(len(states)):
+        own, first = states[block], block * BLOCK
+        for ms in range(len(steps)):
+            before, after = fluxes[rows[ms], first:], fluxes[rows[ms + 1], first:]
+            count, current = steps[ms], currents_pa[ms, first:]
+            for step in range(count):
+                for i in range(BLOCK):
+                    c1, o1, c2, o2 = i, O1 * BLOCK + i, C2 * BLOCK + i, O2 * BLOCK + i
+                    own[c1], own[o1], own[c2], own[o2] = opsin_step(
+                        own[c1], own[o1], own[c2], own[o2], before[i], after[i], step, count
+                    )
+            for i in range(BLOCK):
+                current[i] = opsin_current_pa(own[O1 * BLOCK + i], own[O2 * BLOCK + i])
+    return currents_pa

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from simulation.compiled import kernel
 from simulation.maps import Grid
-from simulation.prosthesis.light import EMITTER_UM, SOURCE_FLUX, LightTable
+from simulation.prosthesis.spread import EMITTER_UM, SOURCE_FLUX, LightTable
 from simulation.spec import Emitter
 
 DEPTH_STEP_UM = 10.0

@@ -8,23 +8,17 @@ from functools import cached_property
 import numpy as np
 
 from simulation.errors import InputError
-from simulation.maps import Grid, check_finite
+from simulation.light import MAX_DURATION_MS, check_duration
+from simulation.maps import Grid, check_shares
 from simulation.memory import require_memory
 
 #: The retina looks once in this time.
 FRAME_MS = 7
-MAX_DURATION_MS = 60_000
 _GRATING_PIXEL_DEG = 0.05
 
 
 def check_pictures(pictures: np.ndarray) -> np.ndarray:
-    check_finite(pictures)
-    if pictures.min() < 0 or pictures.max() > 1:
-        raise InputError(
-            f"Pictures must lie in [0, 1], but these run from {pictures.min():g} to "
-            f"{pictures.max():g}."
-        )
-    return pictures
+    return check_shares(pictures, "Pictures")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +30,7 @@ class Film:
     pixel_deg: float
 
     def __post_init__(self) -> None:
-        if not (self.frame_ms >= 1 and self.frame_ms * len(self.frames) < MAX_DURATION_MS + 0.5):
-            raise InputError(
-                f"A frame must last 1 ms or more, and a film {MAX_DURATION_MS // 1000} s at most."
-            )
+        check_duration(self.frame_ms, len(self.frames))
         check_pictures(self.frames)
 
     @classmethod
@@ -52,9 +43,14 @@ class Film:
     def duration_ms(self) -> int:
         return round(self.frame_ms * len(self.frames))
 
+    def frames_at(self, times_ms: np.ndarray) -> list[int]:
+        """For those of the ascending times that lie within it."""
+        places = times_ms[times_ms < self.duration_ms] / self.frame_ms + 1e-6
+        return list(np.minimum(places, len(self.frames) - 1).astype(int).tolist())
+
     @cached_property
     def signature(self) -> np.ndarray:
-        """Stands in for a pattern, in the key of a trial's noise."""
+        """Stands for it in the key of a trial's noise."""
         digest = hashlib.blake2b(f"{self.frame_ms:g}/{self.pixel_deg:g}".encode(), digest_size=16)
         for frame in self.frames:
             digest.update(frame.astype("<f4").tobytes())

@@ -54,6 +54,14 @@ def _lag_weights() -> tuple[np.ndarray, np.ndarray]:
 
 
 _COURSES, _MEAN_COURSE = _lag_weights()
+#: For each term and each look of a chunk, the weights of the remembered looks and of the chunk's.
+_HISTORY = np.array(
+    [
+        [np.pad(course[::-1], (look, _CHUNK - 1 - look)) for look in range(_CHUNK)]
+        for course in (*_COURSES, _MEAN_COURSE)
+    ],
+    np.float32,
+)
 
 
 def _current_pa(contrast: np.ndarray, brightening: np.ndarray) -> np.ndarray:
@@ -130,30 +138,31 @@ class Retina:
         departure = 2 * np.ascontiguousarray(film.frames[frame], np.float32) - 1
         return [term(departure, film.pixel_deg) for term in self._terms]
 
-    def currents_pa(self, film: Film) -> np.ndarray:
-        """What the film adds to a blank screen's current, shaped (retinal frame, cell)."""
-        looks = np.arange(math.ceil(film.duration_ms / FRAME_MS))
-        shown = np.minimum(looks * FRAME_MS / film.frame_ms + 1e-6, len(film.frames) - 1).astype(
-            int
-        )
-        currents_pa = np.empty((len(looks), len(self._signs)), np.float32)
-        filtered: dict[int, list[np.ndarray]] = {}
-        for now in np.split(looks, range(_CHUNK, len(looks), _CHUNK)):
-            # Each frame's weight at each look sums the lags at which it was on the screen.
-            then = now[:, None] - np.arange(_LAGS)
-            seen = np.where(then >= 0, shown[then.clip(0)], -1)
-            frames = np.unique(seen[seen >= 0])
-            on_screen = seen[..., None] == frames
-            weights = np.einsum("kl,nlf->knf", np.vstack([_COURSES, _MEAN_COURSE]), on_screen)
-            filtered = {
-                f: filtered[f] if f in filtered else self._filtered(film, f)
-                for f in frames.tolist()
-            }
+    def blank_memory(self) -> np.ndarray:
+        """Each term at the latest looks, shaped (term, look, cell), after a grey screen."""
+        return np.zeros((len(_TERMS), _LAGS - 1, len(self._signs)), np.float32)
+
+    def currents_pa(
+        self, film: Film | None, times_ms: np.ndarray, memory: np.ndarray
+    ) -> np.ndarray:
+        """What is added to a blank screen's current at successive looks, shaped (look, cell).
+
+        The times are the film's, and past its end the screen is grey. The memory is brought up to
+        date.
+        """
+        currents_pa, filtered = np.empty((len(times_ms), len(self._signs)), np.float32), {}
+        for start in range(0, len(times_ms), _CHUNK):
+            now_ms = times_ms[start : start + _CHUNK]
+            seen = np.pad(memory, ((0, 0), (0, len(now_ms)), (0, 0)))
+            for look, frame in enumerate(film.frames_at(now_ms) if film else (), _LAGS - 1):
+                if film and frame not in filtered:
+                    filtered = {frame: self._filtered(film, frame)}
+                seen[:, look] = filtered[frame]
             centre, surround, mean = (
-                _product(np.ascontiguousarray(own, np.float32), np.array(parts))
-                for own, *parts in zip(weights, *filtered.values(), strict=True)
+                _product(weights[: len(now_ms), : len(own)].copy(), own)
+                for weights, own in zip(_HISTORY, seen, strict=True)
             )
-            currents_pa[now] = self._signs * (
-                _current_pa(centre + surround - mean, mean) - BLANK_PA
-            )
+            own_pa = _current_pa(centre + surround - mean, mean)
+            currents_pa[start : start + _CHUNK] = self._signs * (own_pa - BLANK_PA)
+            memory[:] = seen[:, len(now_ms) :]
         return currents_pa

@@ -43,7 +43,7 @@ def test_see_shows_pictures_films_and_gratings(home, tmp_path, engine):
     np.testing.assert_array_equal(see(tmp_path / "in.npy"), eye.rates_hz(pictures, 2, seed=7))
     film = Film.covering(pictures, 20, eye.field_deg)
     frames_hz = see(tmp_path / "in.npy", "--frame-ms", 20)
-    np.testing.assert_array_equal(frames_hz, eye.frame_rates_hz(film, 2, seed=7))
+    np.testing.assert_array_equal(frames_hz, eye.engine.play(None, 2, seed=7, film=film))
     (spikes,) = eye.watch([eye.grating(Grating(30, contrast=0.5), 70)], seed=7)
     gratings_hz = see("--gratings", 0, 30, "--contrast", 0.5, "--duration-ms", 70)
     np.testing.assert_array_equal(gratings_hz[1, 0], eye.setup.activity_map(spikes.cell, 70))

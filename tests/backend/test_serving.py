@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from benchmarks.site import Site, npy, optoscribe, start, wait_for
-from simulation.prosthesis.light import LightTable
+from simulation.prosthesis.spread import LightTable
 
 
 def files(home):

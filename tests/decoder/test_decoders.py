@@ -69,11 +69,13 @@ def test_a_decoder_is_refused_on_another_setup(tiny, tmp_path):
 def test_the_forward_model_uses_the_setups_own_optics_and_their_gradient(tiny):
     pattern = torch.rand(1, 24, 24, generator=torch.Generator().manual_seed(0), requires_grad=True)
     flux = ForwardModel(tiny).flux(pattern)
-    expected = tiny.flux(pattern[0].detach().numpy())[tiny.mapped_cells]
+    expected = tiny.prosthesis.flux(pattern[0].detach().numpy())[tiny.mapped_cells]
     np.testing.assert_allclose(flux[0].detach() * 1e16, expected, rtol=1e-4)
     flux.sum().backward()
     np.testing.assert_allclose(
-        pattern.grad.ravel() * 1e16, tiny.optics[tiny.mapped_cells].sum(axis=0), rtol=1e-4
+        pattern.grad.ravel() * 1e16,
+        tiny.prosthesis.optics[tiny.mapped_cells].sum(axis=0),
+        rtol=1e-4,
     )
 
 

@@ -28,7 +28,7 @@ SILENCE = np.zeros((24, 24), np.float32)
 
 
 def with_opsin(tiny, *populations):
-    return Setup.around(tiny.cortex, replace(tiny.spec, opsin_populations=populations), tiny.light)
+    return Setup.around(tiny.cortex, replace(tiny.spec, opsin_populations=populations))
 
 
 @pytest.fixture(scope="module")

@@ -6,12 +6,12 @@ import pytest
 from simulation.cortex import lsv1m, rules
 from simulation.cortex.build import build_cortex, plan_populations
 from simulation.cortex.orientation import OrientationMap
-from simulation.cortex.wiring import Sheet, wire
+from simulation.cortex.wiring import Layer, wire
 
 
 def sheet(count, side_um, seed):
     rng = np.random.default_rng(seed)
-    made = Sheet.scatter(count, side_um, rng)
+    made = Layer.scatter(count, side_um, rng)
     made.orient(rng.uniform(0, np.pi, count), rng)
     return made
 
@@ -67,9 +67,11 @@ def expected_scores(source, target, one, many):
     ],
 )
 def test_sources_are_drawn_in_proportion_to_their_scores(ends):
-    (pathway,) = (p for p in lsv1m.PATHWAYS if (p.projection.source, p.projection.target) == ends)
+    (connection,) = (
+        p for p in lsv1m.CONNECTIONS if (p.projection.source, p.projection.target) == ends
+    )
     sources, targets, draws = sheet(500, 1500, 1), sheet(1, 600, 2), 1_000_000
-    rows = wire(pathway, sources, targets, np.array([draws]), 256, np.random.default_rng(3))
+    rows = wire(connection, sources, targets, np.array([draws]), 256, np.random.default_rng(3))
     drawn = np.bincount(np.repeat(np.arange(500), rows.lengths), rows.weights, 500)
     scores = expected_scores(*ends, targets.cells[0], sources.cells)
     expected = draws * scores / scores.sum()
@@ -104,16 +106,18 @@ def test_every_cell_has_its_number_of_contacts(tiny):
 
 def test_delays_follow_distance_and_rows_ascend(tiny):
     cortex = tiny.cortex
-    for index, pathway in enumerate(lsv1m.PATHWAYS):
+    for index, connection in enumerate(lsv1m.CONNECTIONS):
         synapses, rows = cortex.synapses(index), cortex.rows(index)
-        a = cortex.cells[pathway.projection.source].start + synapses.source
-        b = cortex.cells[pathway.projection.target].start + synapses.target
+        a = cortex.cells[connection.projection.source].start + synapses.source
+        b = cortex.cells[connection.projection.target].start + synapses.target
         distance_um = np.hypot(cortex.x_um[a] - cortex.x_um[b], cortex.y_um[a] - cortex.y_um[b])
         excess = (
-            synapses.delay_steps / 10 - pathway.delay_ms - pathway.conducted * distance_um / 300
+            synapses.delay_steps / 10
+            - connection.delay_ms
+            - connection.conducted * distance_um / 300
         )
         assert -0.0501 < excess.min() <= 0.01
-        assert -0.01 <= excess.max() - pathway.delay_jitter_ms < 0.0501
+        assert -0.01 <= excess.max() - connection.delay_jitter_ms < 0.0501
         slots = cortex.slots[rows[0] : rows[-1]].astype(int)
         assert (np.diff(slots)[np.diff(synapses.source) == 0] >= 0).all()
 

@@ -33,12 +33,13 @@ def test_the_simulated_gpu_fires_the_native_engines_spikes_however_trials_are_ba
     dark, _, bright = map(len, outcome["native"])
     assert 0 < 3 * dark < bright
     assert outcome["cuda"] == outcome["native"]
-    assert outcome["regrouped"] == outcome["cuda"][:0:-1]
+    assert outcome["regrouped"] == outcome["cuda"][2:]
+    assert outcome["stepped"][0] == outcome["stepped"][1] != [[], []]
 
 
 def test_the_kernels_compile_for_a_real_gpu_in_single_precision():
     assembly = run("cuda_compile")
-    assert assembly.count(".target sm_90") == 2
+    assert assembly.count(".target sm_90") == 3
     assert ".f64" not in assembly
 
 

@@ -16,11 +16,11 @@ from benchmarks.site import wait_for
 from simulation.engines.registry import available_engines, find_engine
 from simulation.errors import EngineError, InputError
 from simulation.mozaik import doctor, installation
-from simulation.mozaik.array import Array
+from simulation.mozaik.array import MozaikArray
 from simulation.mozaik.datastores import read_datastore
 from simulation.mozaik.engine import MozaikEngine
 from simulation.mozaik.images import image_archive
-from simulation.mozaik.importing import Source, import_model
+from simulation.mozaik.importing import ModelSource, import_model
 from simulation.samples import letter_f
 from simulation.setups import Setup
 from simulation.trials import repeated
@@ -51,9 +51,9 @@ def gone(pid):
 def test_trials_come_back_in_order_from_one_build_with_our_light(mode, tmp_path, changes):
     setup = Setup.build(replace(doctor.SPEC, **changes))
     letter, engine = letter_f(setup.spec.leds), MozaikEngine(setup).logging_to(tmp_path / "log")
-    trials = list(repeated([letter, letter.T], 2, 0, "simulation"))
+    trials = list(repeated(map(setup.flash, [letter, letter.T]), 2, 0, "simulation"))
     for trial, (spikes, peaks_pa) in zip(trials, engine.outcomes(trials), strict=True):
-        ours_pa = setup.currents_pa(trial.pattern).max(0)
+        ours_pa = setup.currents_pa(trial.light).max(0)
         np.testing.assert_allclose(peaks_pa[:100], ours_pa, rtol=1e-3, atol=1e-3)
         assert spikes.cell.tolist() == [*np.flatnonzero(ours_pa > 60), 0]
         np.testing.assert_allclose(spikes.time_ms[[0, -1]], [75, 150])
@@ -74,7 +74,7 @@ def test_a_failure_says_why_after_the_trials_that_ended(mode, setup, behaviour, 
     mode.write_text(behaviour)
     ended = []
     with pytest.raises(EngineError, match=said):
-        for spikes in MozaikEngine(setup).run(repeated([LETTER], 2, 0, "simulation")):
+        for spikes in MozaikEngine(setup).run(repeated([setup.flash(LETTER)], 2, 0, "simulation")):
             ended.append(spikes)
     assert len(ended) == trials
 
@@ -88,7 +88,7 @@ def test_a_cancel_ends_the_whole_process_tree(mode, setup):
             raise InterruptedError
 
     with pytest.raises(InterruptedError):
-        list(MozaikEngine(setup).run(repeated([LETTER], 2, 0, "simulation"), check))
+        list(MozaikEngine(setup).run(repeated([setup.flash(LETTER)], 2, 0, "simulation"), check))
     assert wait_for(lambda: all(map(gone, json.loads(tree.read_text()))), 20)
 
 
@@ -163,16 +163,16 @@ def test_images_for_mozaik_have_x_first_and_a_dark_border(setup):
     led_um = (np.argwhere(last)[0] - 24) * 30 - settings["shift_cells_um"]
     assert led_um.tolist() == [225, 225]
     with pytest.raises(InputError, match=r"33\.3 µm"):
-        Array.of(replace(setup, spec=replace(setup.spec, led_pitch_um=33.3)))
+        MozaikArray.of(replace(setup, spec=replace(setup.spec, led_pitch_um=33.3)))
 
 
 def test_bad_imports_are_refused_before_mozaik_starts(tmp_path, monkeypatch):
     monkeypatch.delenv(installation.VARIABLE, raising=False)
     lab = write_model(tmp_path / "lab")
     for source, said in (
-        (Source(lab, changes={"name": "__import__('os')"}), "Python literal"),
-        (Source(lab, parameters="{'name': 1}"), "no parameter file"),
-        (Source(lab, light_table="other.pickle"), "no light table"),
+        (ModelSource(lab, changes={"name": "__import__('os')"}), "Python literal"),
+        (ModelSource(lab, parameters="{'name': 1}"), "no parameter file"),
+        (ModelSource(lab, light_table="other.pickle"), "no light table"),
     ):
         with pytest.raises(InputError, match=said):
             import_model(source, doctor.SPEC)

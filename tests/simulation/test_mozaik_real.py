@@ -19,7 +19,7 @@ from simulation.errors import EngineError, InputError
 from simulation.mozaik import doctor, installation
 from simulation.mozaik.engine import MozaikEngine
 from simulation.mozaik.images import image_archive
-from simulation.mozaik.importing import Source, import_model
+from simulation.mozaik.importing import ModelSource, import_model
 from simulation.samples import letter_f
 from simulation.setups import Setup
 from simulation.spec import SetupSpec
@@ -40,7 +40,7 @@ def lab(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def imported(lab):
-    return import_model(Source(lab), SPEC)
+    return import_model(ModelSource(lab), SPEC)
 
 
 def counts(spikes, setup):
@@ -58,9 +58,9 @@ def test_our_cortex_gets_our_light_from_tiles_on_both_populations():
         Setup.build(spec),
         [letter_f(spec.leds), np.zeros((10, 10)), np.ones((10, 10))],
     )
-    outcomes = MozaikEngine(setup).outcomes(Trial(pattern, 0) for pattern in patterns)
+    outcomes = MozaikEngine(setup).outcomes(Trial(setup.flash(pattern), 0) for pattern in patterns)
     for pattern, (_, peaks_pa) in zip(patterns, outcomes, strict=True):
-        ours_pa = setup.currents_pa(pattern).max(0)
+        ours_pa = setup.currents_pa(setup.flash(pattern)).max(0)
         np.testing.assert_allclose(peaks_pa[: len(ours_pa)], ours_pa, rtol=0.02, atol=0.02)
 
 
@@ -68,7 +68,7 @@ def test_an_imported_model_fires_cell_for_cell_as_the_original(imported):
     assert [(p.name, p.count) for p in imported.cortex.populations] == [("L23E", 360), ("L23I", 90)]
     assert 280 < imported.cortex.x_um.max() < 300
     ours, theirs = (
-        counts(*engine(imported).run([Trial(LETTER, 0)]), imported)
+        counts(*engine(imported).run([Trial(imported.flash(LETTER), 0)]), imported)
         for engine in (NativeEngine, MozaikEngine)
     )
     assert ours[360:].sum() > 20
@@ -83,11 +83,11 @@ def test_what_our_engine_lacks_is_refused_by_name(lab):
         "sheets.inh.cell.params.i_offset": "0.1",
     }
     with pytest.raises(InputError, match=r"i_offset.*up has facilitation.*down has .*static"):
-        import_model(Source(lab, changes=changes), SPEC)
+        import_model(ModelSource(lab, changes=changes), SPEC)
 
 
 def test_an_explosion_and_another_wiring_are_failures(lab):
-    setup = import_model(Source(lab, changes={"explosion_monitoring.threshold": "1"}), SPEC)
+    setup = import_model(ModelSource(lab, changes={"explosion_monitoring.threshold": "1"}), SPEC)
     with pytest.raises(EngineError, match="explosion"):
         MozaikEngine(setup).rates_hz(LETTER, seed=0)
     old = zipfile.ZipFile(io.BytesIO(setup.mozaik_model.tobytes()))

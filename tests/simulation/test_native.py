@@ -9,8 +9,8 @@ from simulation.cortex import lsv1m
 from simulation.cortex.model import Population, Projection
 from simulation.engines import equations
 from simulation.engines.native import NativeEngine, WarmCortex, darkness
-from simulation.engines.network import WARM_UP_MS, copy_state
 from simulation.errors import InputError
+from simulation.light import Light
 from simulation.samples import letter_f
 from simulation.trials import Trial
 from tests.support.circuits import circuit
@@ -44,7 +44,9 @@ def test_a_letter_keeps_its_place_and_handedness(small_engine):
 
 
 def test_a_trial_does_not_depend_on_threads_order_or_company(tiny, engine):
-    trials = [Trial(HALF * level, 5, number) for level in (0, 1, 2) for number in range(3)]
+    trials = [
+        Trial(tiny.flash(HALF * level), 5, number) for level in (0, 1, 2) for number in range(3)
+    ]
     together = list(engine.run(trials))
     backwards = list(NativeEngine(tiny, threads=1).run(trials[::-1]))[::-1]
     alone = [next(NativeEngine(tiny, threads=3).run([trial])) for trial in trials[::4]]
@@ -54,10 +56,15 @@ def test_a_trial_does_not_depend_on_threads_order_or_company(tiny, engine):
 
 @pytest.mark.parametrize(
     "change",
-    [{"seed": 6}, {"number": 1}, {"stream": "target"}, {"pattern": HALF + np.float32(1e-6)}],
+    [
+        {"seed": 6},
+        {"number": 1},
+        {"stream": "target"},
+        {"light": Light(HALF + np.float32(1e-6), 150)},
+    ],
 )
 def test_noise_is_independent_whatever_differs(engine, change):
-    trial, relay = Trial(HALF, 5), engine.setup.cortex.cells["LGN_ON"]
+    trial, relay = Trial(engine.setup.flash(HALF), 5), engine.setup.cortex.cells["LGN_ON"]
     first, second = (
         set(
             map(
@@ -74,7 +81,7 @@ def test_noise_is_independent_whatever_differs(engine, change):
 def test_trials_keep_no_trace_of_the_state_that_they_share(small_engine):
     """If they did, the population would rise and fall at the same times in each."""
     setup = small_engine.setup
-    trials = [Trial(np.zeros((80, 80)), 0, number) for number in range(40)]
+    trials = [Trial(setup.flash(np.zeros((80, 80))), 0, number) for number in range(40)]
     steps = [s.step[setup.cell_bins[s.cell] >= 0] for s in small_engine.run(trials)]
     counts = np.array([np.bincount(step // 100, minlength=15) for step in steps])
     assert stats.kruskal(*counts.T).pvalue > 0.001
@@ -117,13 +124,10 @@ def test_cells_that_fire_flat_out_stay_within_the_buffers():
     cortex = WarmCortex(
         circuit(populations, [(Projection("L23I", "L23E", "inhibitory", 1, 30), distant)])
     )
-    state, currents_pa = (
-        copy_state(cortex.network, cortex.state),
-        np.full((60, 300), 2e4, np.float32),
-    )
-    spikes = cortex._advance(state, WARM_UP_MS, [currents_pa], key=0)
-    assert np.bincount(spikes[:, 0]).tolist() == [100] * 300
-    assert 0.85 < state.flight_counts[0] / cortex.network.flight_capacity <= 1
+    live = cortex.begin(0, key=0)
+    spikes = live.drive(np.full((60, 300), 2e4, np.float32))
+    assert np.bincount(spikes.cell).tolist() == [100] * 300
+    assert 0.85 < live.state.flight_counts[0] / cortex.network.flight_capacity <= 1
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def test_delays_depression_and_inhibition_give_nests_spike_times(shortest_delay)
 
 def test_the_whole_network_agrees_with_nest(tiny, engine):
     """`tiny` bursts, so four trials pin down only the steady parts. The benchmark does the rest."""
-    trials = [Trial(letter_f(tiny.spec.leds), 0, number) for number in range(4)]
+    trials = [Trial(tiny.flash(letter_f(tiny.spec.leds)), 0, number) for number in range(4)]
     ours, theirs = (
         np.mean(
             [np.bincount(s.cell, minlength=tiny.cortex.cell_count) for s in each.run(trials)], 0
@@ -102,5 +102,5 @@ def test_cancelling_ends_the_process(tiny):
 
     started = []
     with pytest.raises(InterruptedError):
-        next(NestEngine(tiny).run([Trial(np.zeros((24, 24)), 0)], cancel))
+        next(NestEngine(tiny).run([Trial(tiny.flash(np.zeros((24, 24))), 0)], cancel))
     assert [process.is_running() for process in started] == [False]

@@ -4,20 +4,48 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.integrate import odeint
+from scipy.sparse import csr_array
 
 from simulation.errors import InputError
+from simulation.light import Light
 from simulation.maps import Grid
-from simulation.prosthesis.light import SOURCE_FLUX, LightTable, irradiance_mw_per_mm2
-from simulation.prosthesis.opsin import look_up_currents, table_places, tabulate_currents
+from simulation.prosthesis.device import Prosthesis
+from simulation.prosthesis.exposure import Photocurrents
+from simulation.prosthesis.flash_response import FLUXES, flash_response_pa
 from simulation.prosthesis.optics import flux_matrix
+from simulation.prosthesis.spread import SOURCE_FLUX, LightTable, irradiance_mw_per_mm2
 from simulation.setups import Setup
+from simulation.spec import SetupSpec
 
-TABLE = tabulate_currents(150, 50, 100)
+FLASH = Light.flash(np.ones((1, 1)), SetupSpec())
 LIGHT = LightTable.fitted()
 
 
-def currents_pa(flux):
-    return look_up_currents(TABLE, table_places(np.asarray(flux)))
+def currents_pa(flux, light=FLASH):
+    """Of cells that get those fluxes from one LED."""
+    optics = csr_array(np.asarray(flux, np.float32)[:, None])
+    return Photocurrents(Prosthesis(LIGHT, optics, None)).of_each_cell(light.drives, light.frames)
+
+
+def solved_pa(fluxes):
+    """One cell's current as Mozaik finds it: by odeint, with the flux interpolated between ms."""
+    times = np.arange(len(fluxes), dtype=float)
+
+    def change(state, time):
+        (c1, o1, c2, o2, slow), flux = state, np.interp(time, times, fluxes)
+        a, b, across = 5.4965e-18 * flux * c1, 3.59865e-18 * flux * c2, 9.68e-20 * flux * c1
+        back = (7.19e-19 * flux + 1e-7) * c2
+        return [
+            0.125 * o1 + back + 3e-6 * slow - a - across,
+            a - 0.125 * o1,
+            0.015 * o2 + across - b - back,
+            b - 0.0151 * o2,
+            1e-4 * o2 - 3e-6 * slow,
+        ]
+
+    states = odeint(change, [0.2, 0, 0.8, 0, 0], times, hmax=1, rtol=1e-6, atol=1e-10)
+    return 24 * (17.2 * states[:, 1] + 2.9 * states[:, 3])
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +69,30 @@ def test_opsin_currents_match_mozaik(shared_data):
     expected = 1000 * np.loadtxt(path, delimiter=",", skiprows=1)[:, 1:]
     flux = [1e13, 1e14, 3e14, 1e15, 3e15, 1e16, 3e16, 1e17, 3e17, 1e18]
     np.testing.assert_allclose(currents_pa(flux), expected, rtol=0.01, atol=1e-3)
+
+
+@pytest.mark.parametrize("brightest", [1e15, 5e16, 1e18, 2e19])
+def test_the_flash_played_as_a_film_gives_the_flashs_exact_currents(brightest):
+    film, chosen = Light(np.array([0, 1, 0]).reshape(3, 1, 1), 50), brightest >= FLUXES
+    exact_pa = flash_response_pa(150, 50, 100)[:, chosen]
+    np.testing.assert_allclose(currents_pa(FLUXES[chosen], film), exact_pa, rtol=0.01, atol=1e-6)
+    np.testing.assert_array_equal(currents_pa(FLUXES[chosen], film), currents_pa(FLUXES[chosen]))
+
+
+@pytest.mark.parametrize("flux", [1e14, 1e16, 6e16, 1e18])
+@pytest.mark.parametrize(("rate_hz", "width_ms"), [(10, 20), (40, 5), (300, 1)])
+def test_a_pulse_train_gives_mozaiks_currents(flux, rate_hz, width_ms):
+    train = Light(np.ones((1, 1)), 300).pulsed(rate_hz, width_ms)
+    expected_pa = solved_pa(flux * train.gate)
+    np.testing.assert_allclose(currents_pa([flux], train)[:, 0], expected_pa, rtol=0.01, atol=1e-4)
+
+
+def test_the_opsin_changes_slowly_over_a_minute_of_darkness_and_light_as_mozaiks_does():
+    drives = np.array([0, 0, 0, 0, 1, 0.2])
+    ours_pa = currents_pa([1e16], Light(drives.reshape(-1, 1, 1), 10_000))[:, 0]
+    np.testing.assert_allclose(
+        ours_pa, solved_pa(1e16 * np.repeat(drives, 10_000)), rtol=0.002, atol=1e-6
+    )
 
 
 @pytest.mark.parametrize(("size", "pitch"), [(3360, 30), (3000, 10), (3300, 30)])
@@ -96,19 +148,21 @@ def test_an_led_lights_the_cell_beneath_it_most(row, column, emitter):
 
 def test_tiles_keep_the_median_flux_and_lose_the_narrow_beam(tiny):
     tiled = Setup.build(replace(tiny.spec, emitter="tile"))
-    point, tile = (setup.flux(np.ones((24, 24)))[tiny.mapped_cells] for setup in (tiny, tiled))
+    point, tile = (
+        setup.prosthesis.flux(np.ones((24, 24)))[tiny.mapped_cells] for setup in (tiny, tiled)
+    )
     assert np.median(tile) == pytest.approx(np.median(point), rel=1e-4)
     assert tile.std() < 0.4 * point.std()
 
 
 def test_intensity_scales_the_flux_and_only_opsin_cells_get_it(tiny):
     setup = Setup.build(replace(tiny.spec, max_intensity=0.5, opsin_populations=("L23E", "L23I")))
-    flux, full = setup.flux(np.ones((24, 24))), tiny.flux(np.ones((24, 24)))
+    flux, full = setup.prosthesis.flux(np.ones((24, 24))), tiny.prosthesis.flux(np.ones((24, 24)))
     np.testing.assert_allclose(flux[: len(full)], full / 2, rtol=1e-5)
     assert len(full) == tiny.cortex.cells["L23E"].stop
     assert np.median(flux[setup.cortex.cells["L23I"]]) > 1e15
     only_inhibitory = Setup.build(replace(tiny.spec, opsin_populations=("L23I",)))
-    assert not only_inhibitory.flux(np.ones((24, 24)))[: len(full)].any()
+    assert not only_inhibitory.prosthesis.flux(np.ones((24, 24)))[: len(full)].any()
 
 
 def test_irradiance():

@@ -33,7 +33,8 @@ def test_a_stored_setup_is_mapped_and_gives_the_same_trials(tiny, engine, tmp_pa
 
 def test_any_change_shows_in_the_fingerprint(tiny):
     assert replace(tiny, spec=replace(tiny.spec, blank_ms=200)).fingerprint != tiny.fingerprint
-    assert replace(tiny, optics=tiny.optics * 2).fingerprint != tiny.fingerprint
+    brighter = replace(tiny.prosthesis, optics=tiny.prosthesis.optics * 2)
+    assert replace(tiny, prosthesis=brighter).fingerprint != tiny.fingerprint
 
 
 def test_a_later_format_is_refused(tmp_path):
@@ -84,7 +85,7 @@ def test_an_array_or_a_map_wider_than_its_sheet_gets_a_warning():
 
 def test_the_maps_of_wide_bins_under_strong_light_are_targets(tiny):
     spec = replace(tiny.spec, led_count=30, map_bins=12, bin_um=400, max_intensity=100)
-    engine = NativeEngine(Setup.around(tiny.cortex, spec, tiny.light))
+    engine = NativeEngine(Setup.around(tiny.cortex, spec))
     rates_hz = engine.rates_hz(np.ones(spec.leds.shape), seed=0)
     assert spec.check_targets(rates_hz).max() > MAX_RATE_HZ
     with pytest.raises(InputError, match="not rates in Hz"):
@@ -104,10 +105,12 @@ def test_no_bins_cells_can_fire_past_the_limit_on_rates(tiny, bin_um):
 @pytest.mark.parametrize("populations", [("L23E",), ("L23I",), ("L23E", "L23I")])
 def test_the_flux_is_reported_at_the_cells_with_the_opsin(tiny, populations):
     spec, cortex = replace(tiny.spec, opsin_populations=populations), tiny.cortex
-    setup = Setup.around(cortex, spec, tiny.light)
+    setup = Setup.around(cortex, spec)
     cells = np.concatenate([np.arange(cortex.cell_count)[cortex.cells[n]] for n in populations])
-    flux = setup.flux(PATTERN)[cells[spec.grid.bin_of(cortex.x_um[cells], cortex.y_um[cells]) >= 0]]
-    used = setup.light_used(PATTERN)
+    flux = setup.prosthesis.flux(PATTERN)[
+        cells[spec.grid.bin_of(cortex.x_um[cells], cortex.y_um[cells]) >= 0]
+    ]
+    used = setup.light_used(setup.flash(PATTERN))
     assert used["mean_flux_photons_per_s_cm2"] == pytest.approx(flux.mean(), rel=1e-5)
     assert used["peak_flux_photons_per_s_cm2"] == flux.max() > 0
 
@@ -138,7 +141,7 @@ def test_fitting_a_picture_keeps_its_mean(side, seed):
 
 
 def test_the_film_and_the_rates_account_for_every_spike(tiny, engine):
-    (spikes,) = engine.run([Trial(PATTERN, 0)])
+    (spikes,) = engine.run([Trial(tiny.flash(PATTERN), 0)])
     frames = spike_views.film(tiny, spikes)
     np.testing.assert_allclose(
         np.mean([f.rates_hz for f in frames], 0), tiny.activity_map(spikes.cell), rtol=1e-5
@@ -151,7 +154,10 @@ def test_the_film_and_the_rates_account_for_every_spike(tiny, engine):
 
 
 def test_nwb_holds_every_spike_in_seconds_with_its_cells_position(tiny, engine, tmp_path):
-    trials, path = list(engine.run([Trial(PATTERN, 0), Trial(PATTERN, 1)])), tmp_path / "a.nwb"
+    trials, path = (
+        list(engine.run([Trial(tiny.flash(PATTERN), 0), Trial(tiny.flash(PATTERN), 1)])),
+        tmp_path / "a.nwb",
+    )
     with path.open("w+b") as file:
         write_nwb(file, tiny, trials, description="test", started=datetime(2027, 1, 1, tzinfo=UTC))
     assert not pynwb.validate(path=str(path))

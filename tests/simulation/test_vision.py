@@ -64,7 +64,8 @@ def test_a_blank_screen_gives_the_lgn_its_bias():
 def test_the_filter_follows_its_definition(seed, frames, frame_ms, place):
     film = Film(np.random.default_rng(seed).random((frames, 12, 16)), frame_ms, 0.2)
     x_deg, y_deg = (np.full(2, 0.05 * steps) for steps in place)
-    on_pa, off_pa = Retina(x_deg, y_deg, np.array([1, -1])).currents_pa(film).T
+    retina, times_ms = Retina(x_deg, y_deg, np.array([1, -1])), np.arange(0, film.duration_ms, 7)
+    on_pa, off_pa = retina.currents_pa(film, times_ms, retina.blank_memory()).T
     np.testing.assert_allclose(on_pa + BLANK_PA, list(spelt_out(film, x_deg[0], y_deg[0])), atol=4)
     np.testing.assert_array_equal(off_pa, -on_pa)
 
@@ -97,7 +98,7 @@ def test_a_films_frames_add_up_to_its_trial(engine):
     film = Film.covering(np.random.default_rng(0).random((6, 9, 9)), 25, eye.field_deg)
     (spikes,) = eye.watch([film], seed=1)
     whole_hz = engine.setup.activity_map(spikes.cell)
-    np.testing.assert_allclose(eye.frame_rates_hz(film, seed=1).mean(0)[0], whole_hz, rtol=1e-5)
+    np.testing.assert_allclose(engine.play(None, seed=1, film=film).mean(0)[0], whole_hz, rtol=1e-5)
 
 
 def test_an_imported_model_cannot_see_with_our_retina(tiny):

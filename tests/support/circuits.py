@@ -7,8 +7,9 @@ from scipy.sparse import csr_array
 
 from simulation.cortex import lsv1m
 from simulation.cortex.model import Cortex, Population, Projection
-from simulation.prosthesis.light import LightTable
-from simulation.prosthesis.opsin import tabulate_currents
+from simulation.prosthesis.device import Prosthesis
+from simulation.prosthesis.flash_response import flash_response_pa
+from simulation.prosthesis.spread import LightTable
 from simulation.setups import Setup
 from simulation.spec import SetupSpec
 
@@ -39,12 +40,13 @@ def circuit(populations, wiring=()):
 
 
 def micro_setup():
-    """Twenty cells with every mechanism: noise, light, both receptors and spread-out delays."""
+    """A few cells with every mechanism: noise, light, both receptors and spread-out delays."""
     rng = np.random.default_rng(0)
     populations = [
         Population("L23E", 10, lsv1m.EXCITATORY),
         Population("L23I", 4, lsv1m.INHIBITORY),
         Population("LGN_ON", 6, replace(lsv1m.LGN_ON, bias_pa=350.0)),
+        Population("LGN_OFF", 1, lsv1m.LGN_OFF),
     ]
     counts, wiring = {p.name: p.count for p in populations}, []
     for source, target, receptor, weight_ns in (
@@ -63,10 +65,5 @@ def micro_setup():
         led_count=8, map_bins=12, blank_ms=100, trial_ms=30, light_on_ms=5, light_off_ms=25
     )
     optics = csr_array(rng.uniform(0, 4e15, (10, 64)).astype(np.float32))
-    return Setup(
-        spec,
-        circuit(populations, wiring),
-        LightTable.fitted(),
-        optics,
-        tabulate_currents(30, 5, 25),
-    )
+    prosthesis = Prosthesis(LightTable.fitted(), optics, flash_response_pa(30, 5, 25))
+    return Setup(spec, circuit(populations, wiring), prosthesis)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from simulation.prosthesis.opsin import look_up_currents, table_places, tabulate_currents
+from simulation.prosthesis.flash_response import FLUXES, flash_response_pa
 
 
 def install(folder, monkeypatch):
@@ -62,7 +62,7 @@ def main(mode):
         light = flux(request, np.load(f"image-{pattern}.npy")) * (
             1.2 if behaviour == "brighter" else 1
         )
-        peaks = look_up_currents(tabulate_currents(*timing), table_places(light)).max(0)
+        peaks = np.interp(light, FLUXES, flash_response_pa(*timing).max(0))
         fired = np.flatnonzero(peaks > 60)[::-1]
         for _ in range(trials):
             spikes = {

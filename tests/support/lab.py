@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from simulation.mozaik.array import light_for_mozaik
-from simulation.prosthesis.light import LightTable
+from simulation.prosthesis.spread import LightTable
 
 _FUNCTIONS = "mozaik.connectors.modular_connector_functions"
 

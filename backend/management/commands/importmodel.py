@@ -7,7 +7,7 @@ from backend.jobs.progress import Progress
 from backend.management.base import StoreCommand
 from backend.management.setup_options import add_settings, given_settings
 from backend.setups.custom import check_free, store_imported
-from simulation.mozaik.importing import Source, import_model
+from simulation.mozaik.importing import ModelSource, import_model
 from simulation.spec import SetupSpec
 
 _OF_THE_MODEL = ("sheet_um", "density_per_mm2", "seed")
@@ -17,10 +17,12 @@ class Command(StoreCommand):
     help = "Build a Mozaik model, and store it as a setup. Its code runs, so you must trust it."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        excitatory, inhibitory = Source.lightable
+        excitatory, inhibitory = ModelSource.lightable
         parser.add_argument("name")
         parser.add_argument("folder", type=Path, help="the model's, as Mozaik runs it")
-        parser.add_argument("--parameters", default=Source.parameters, help="default: %(default)s")
+        parser.add_argument(
+            "--parameters", default=ModelSource.parameters, help="default: %(default)s"
+        )
         parser.add_argument(
             "--set",
             nargs=2,
@@ -38,7 +40,7 @@ class Command(StoreCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         name, spec = options["name"], SetupSpec.from_dict(given_settings(options))
-        source = Source(
+        source = ModelSource(
             options["folder"],
             options["parameters"],
             dict(options["set"]),

@@ -71,4 +71,6 @@ def _pictures(
     if options["frame_ms"] is None:
         return eye.rates_hz(pictures, options["trials"], seed=options["seed"], progress=progress)
     film = Film.covering(pictures, options["frame_ms"], eye.field_deg)
-    return eye.frame_rates_hz(film, options["trials"], seed=options["seed"])
+    return eye.engine.play(
+        None, options["trials"], seed=options["seed"], film=film, progress=progress
+    )
