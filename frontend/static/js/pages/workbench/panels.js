@@ -1,0 +1,52 @@
+// The four maps: target, pattern, evoked and their difference.
+
+import { byId } from "../../shared/core/dom.js";
+import { outlinesOf, showForecast } from "../../shared/plots/forecast.js";
+import { mean, subtract } from "../../shared/plots/grids.js";
+import { differenceScale, HeatMap, LIGHT, rateScale, roundTop, topRate, View } from "../../shared/plots/heatmap.js";
+
+/** The name of the maps that the raw/blurred switch selects. */
+export const chosenScale = () => byId("scale").querySelector(":checked").value;
+
+export class Panels {
+  #shown = {};
+  #difference = {};
+  #kinds = JSON.parse(byId("target-kinds").textContent);
+
+  constructor(settings) {
+    this.settings = settings;
+    this.view = View.of(settings);
+    for (const id of ["target", "pattern", "evoked", "difference"]) this[id] = new HeatMap(id, this.view);
+    byId("scale").addEventListener("change", () => this.show(this.#shown));
+  }
+
+  /** The colour scale suits the target and the typical one of `peers`, so it holds still between them. */
+  show(shown) {
+    this.#shown = shown;
+    const { target, pattern, evoked, forecast, limits = {}, peers = [], captions = {}, waiting = {} } = shown;
+    const [scale, { bin_um: binUm, led_pitch_um: pitchUm }] = [chosenScale(), this.settings];
+    const trialTops = peers.map((trial) => topRate(trial[scale]));
+    const top = roundTop([target ? topRate(target[scale]) : 0, trialTops.length ? mean(trialTops) : 0]);
+
+    if (target) this.target.show(target[scale], binUm, rateScale(top), "", { boxes: limits.region, boxColour: "#fff", outlines: outlinesOf(forecast) });
+    else this.target.clear(waiting.target ?? "…");
+    if (pattern) this.pattern.show(pattern, pitchUm, LIGHT, captions.pattern, { boxes: limits.dead_leds, boxColour: "#ff4d5e" });
+    else this.pattern.clear(waiting.pattern ?? "…");
+    if (target && evoked) {
+      this.evoked.show(evoked[scale], binUm, rateScale(top), captions.evoked);
+      this.difference.show(this.#subtract(evoked[scale], target[scale]), binUm, differenceScale(top), forecast && "predicted");
+    } else {
+      this.evoked.clear(waiting.evoked ?? "…");
+      this.difference.clear("Red is too much activity, and blue too little.");
+    }
+    showForecast(forecast);
+    byId("notes").textContent = target ? [`The target's kind: ${this.#kinds[target.kind].toLowerCase()}.`, ...target.notes].join(" ") : "";
+  }
+
+  #subtract(evoked, target) {
+    if (this.#difference.evoked !== evoked || this.#difference.target !== target) {
+      this.#difference = { evoked, target, rows: subtract(evoked, target) };
+    }
+    return this.#difference.rows;
+  }
+}

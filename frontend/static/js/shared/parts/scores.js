@@ -1,0 +1,99 @@
+// The table of scores: the decoder, then its controls.
+
+import { badge, byId, element, plural } from "../core/dom.js";
+
+export const CONTROLS = {
+  replay: "Replay of the true pattern",
+  proportional: "Proportional light",
+  uniform: "Best uniform light",
+  unrelated: "Unrelated pattern",
+  darkness: "Darkness",
+};
+// `sign` is 1 where more is better. Those that go `byBin` suit single trials alone.
+export const COLUMNS = [
+  { name: "error_removed", label: "Error removed", sign: 1, scale: 100, digits: 0, unit: "%" },
+  { name: "mse", label: "MSE", sign: -1, digits: 4, byBin: true },
+  { name: "one_minus_ssim", label: "1 − SSIM", sign: -1, digits: 3, byBin: true },
+  { name: "column_rmse_hz", label: "Column RMSE, Hz", sign: -1, digits: 2 },
+  { name: "column_correlation", label: "Column r", sign: 1, digits: 2 },
+];
+
+const areTrials = (targets) => targets.every(({ kind }) => kind === "trial");
+export const leadingScore = (targets, hasChance = targets.length > 1) => (hasChance ? "error_removed" : areTrials(targets) ? "mse" : "column_rmse_hz");
+
+function adviceFor(targets, scores) {
+  const { label } = COLUMNS.find(({ name }) => name === leadingScore(targets, Boolean(scores.error_removed)));
+  if (areTrials(targets)) return `Trust “${label}” first. A single trial's map is compared bin by bin.`;
+  return `Trust “${label}” first. A mean, a drawing or a prediction is compared at column scale, so the scores in grey say little.`;
+}
+
+/** What sets an experiment's scores apart from those of a whole run on the whole map. */
+export const marksOf = (experiment) =>
+  Object.entries({ partial: "Not all of its trials have run", regional: "It is scored on part of the map", private: "Only its owner and the administrators see it" })
+    .filter(([name]) => experiment[name])
+    .flatMap(([name, title]) => [" ", badge(name, title)]);
+
+const suits = (column, scale) => !(column.byBin && scale === "columns");
+
+export function scoreCell(estimate, { scale = 1, digits, unit = "" }, className = "") {
+  if (!estimate) return element("td", {}, "–");
+  const write = (value) => Number((scale * value).toFixed(digits)).toFixed(digits).replace("-", "−");
+  const cell = element("td", { className }, write(estimate.mean) + unit);
+  if (estimate.ci95) cell.append(element("small", {}, `±${write(estimate.ci95[1] - estimate.mean)}`));
+  return cell;
+}
+
+/** Every score and the mean drive, or else what they wait for. */
+export function scoreCells(scores, waiting) {
+  if (!scores) return [element("td", { colSpan: COLUMNS.length + 1, className: "muted" }, waiting)];
+  const cells = COLUMNS.map((column) => scoreCell(scores[column.name], column, suits(column, scores.scale) ? "" : "muted"));
+  if (scores.error_removed && scores.scale === "columns") cells[0].append(element("small", {}, "at column scale"));
+  return [...cells, element("td", {}, scores.light.mean_drive.toFixed(2))];
+}
+
+function lightCells(light) {
+  const flux = light.mean_flux_photons_per_s_cm2;
+  return [
+    element("td", {}, `${light.mean_drive.toFixed(2)} / ${light.peak_drive.toFixed(2)}`),
+    element("td", {}, flux ? flux.toExponential(1).replace("+", "") : "0",
+      element("small", {}, `(${light.mean_irradiance_mw_per_mm2.toFixed(3)})`)),
+  ];
+}
+
+/** `scores` is by condition, of `targets`. `viewable` names the conditions whose maps can be shown. */
+export function showScores({ experiment, targets, scores, decoder, shown, viewable, onShow }) {
+  const main = scores.decoded;
+  byId("scores").hidden = !experiment.scores;
+  byId("scores").querySelector("table").hidden = byId("advice").hidden = !main;
+  byId("score-marks").replaceChildren(...marksOf({ ...experiment, private: false }));
+  if (!main) return void (byId("scores-about").textContent = "No trial of this target has run.");
+  byId("advice").textContent = adviceFor(targets, main);
+  const scale = areTrials(targets) ? "bins" : "columns";
+  const isSet = main.targets > 1;
+  const columns = COLUMNS.slice(isSet ? 0 : 1);
+  const labels = Object.entries({ decoded: `Decoder: ${decoder}`, ...CONTROLS }).filter(([name]) => scores[name]);
+  // A control that covers only some of the targets cannot be ranked against the rest.
+  const ranked = Object.values(scores).filter((row) => row.targets === main.targets);
+  const isBest = (row, { name, sign }) =>
+    ranked.length > 1 && ranked.includes(row) && ranked.every((other) => !(sign * other[name]?.mean > sign * row[name]?.mean));
+
+  const rows = labels.map(([condition, label]) => {
+    const row = scores[condition];
+    const button = element("button", { type: "button", title: "Show its maps", value: condition }, label);
+    button.ariaPressed = String(condition === shown);
+    button.disabled = !viewable.includes(condition);
+    button.onclick = () => onShow(condition);
+    const heading = element("th", { scope: "row" }, button);
+    if (row.targets !== main.targets) heading.append(element("small", {}, `${row.targets} of ${main.targets} targets`));
+    if (row.engine !== main.engine) heading.append(element("small", {}, `in ${row.engine}`));
+    const cells = columns.map((column) => scoreCell(row[column.name], column, !suits(column, scale) ? "muted" : isBest(row, column) ? "best" : ""));
+    return element("tr", {}, heading, ...cells, ...lightCells(row.light));
+  });
+  const body = byId("scores").querySelector("tbody");
+  const focused = body.contains(document.activeElement) && document.activeElement.value;
+  body.replaceChildren(...rows);
+  if (focused) body.querySelector(`[value=${focused}]`)?.focus();
+  byId("scores").querySelector("[data-set]").hidden = !isSet;
+  byId("scores-about").textContent =
+    `Mean of ${plural(main.trials, "trial")}, each scored alone, with 95% intervals over ${isSet ? "targets" : "trials"}.`;
+}

@@ -1,0 +1,11 @@
+import { post } from "../core/api.js";
+import { complain } from "./heading.js";
+
+/** The button's value is an experiment's id. */
+export function offerStar(button) {
+  button.onclick = () =>
+    post(`experiments/${button.value}/${button.ariaPressed === "true" ? "unstar" : "star"}/`).then(
+      ({ starred }) => (button.ariaPressed = String(starred)),
+      complain,
+    );
+}

@@ -1,5 +1,0 @@
-// A recording or a pathway, whose page the server fills.
-
-import { followWork } from "./resumable.js";
-
-followWork();
