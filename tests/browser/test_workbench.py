@@ -74,6 +74,8 @@ def test_the_whole_loop_keeps_a_letter_in_place(page):
     target, _, evoked, difference = (plotted(page, figure, "plot.data[0]") for figure in MAPS)
     assert target["zmax"] == evoked["zmax"] == difference["zmax"] == -difference["zmin"]
     np.testing.assert_allclose(difference["z"], np.subtract(evoked["z"], target["z"]))
+    in_words = re.compile(r"^Target\. 24 by 24 values from 0 to 25 \(Hz per bin\)")
+    expect(page.get_by_role("img", name=in_words)).to_be_visible()
     rates_hz = np.load(download(page, "All arrays"))["rates_hz"]
     np.testing.assert_allclose(rates_hz[0].mean(0), evoked["z"], atol=1e-3)
 

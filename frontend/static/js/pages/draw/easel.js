@@ -1,12 +1,16 @@
 // A map to paint on, by pointer or by keyboard.
 
-import { byId } from "../../shared/core/dom.js";
+import { byId, embedded, find } from "../../shared/core/find.js";
 
 const REST_HZ = 3;
 const MOST_UNDOS = 50;
+/** @type {Record<string, number[] | undefined>} */
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
-const STOPS = JSON.parse(byId("start").textContent).rate_colours.map((hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16)));
+/** @type {Start} */
+const start = embedded("start");
+const STOPS = start.rate_colours.map((hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16)));
 
+/** @param {number} share */
 function colour(share) {
   const place = Math.min(share, 0.999) * (STOPS.length - 1);
   const [below, above] = STOPS.slice(Math.floor(place));
@@ -14,13 +18,24 @@ function colour(share) {
 }
 
 export class Easel {
-  #canvas = byId("canvas");
+  #canvas = find(document, "#canvas", HTMLCanvasElement);
+  /** @type {Float32Array<ArrayBuffer>[]} */
   #earlier = [];
   #isDown = false;
 
-  /** `brush` gives its `radius` in bins, and its `rate` in Hz, or none to erase. */
+  /**
+   * `brush` gives its `radius` in bins, and its `rate` in Hz, or none to erase.
+   * @param {number} bins
+   * @param {number} topHz
+   * @param {() => { radius: number, rate?: number }} brush
+   * @param {() => void} onChange
+   */
   constructor(bins, topHz, brush, onChange) {
-    Object.assign(this, { bins, topHz, brush, onChange, at: [bins / 2, bins / 2] });
+    this.bins = bins;
+    this.topHz = topHz;
+    this.brush = brush;
+    this.onChange = onChange;
+    this.at = [bins / 2, bins / 2];
     const canvas = Object.assign(this.#canvas, { width: bins, height: bins });
     canvas.onpointerdown = (event) => {
       canvas.setPointerCapture(event.pointerId);
@@ -43,6 +58,7 @@ export class Easel {
   }
 
   get rows() {
+    /** @param {number} index */
     const row = (index) => Array.from(this.rates.subarray(index * this.bins, (index + 1) * this.bins), (rate) => Number(rate.toFixed(2)));
     return Array.from({ length: this.bins }, (_, index) => row(index));
   }
@@ -67,6 +83,7 @@ export class Easel {
     this.#earlier = [...this.#earlier.slice(1 - MOST_UNDOS), this.rates.slice()];
   }
 
+  /** @param {PointerEvent} event */
   #place({ clientX, clientY }) {
     const { left, top, width, height } = this.#canvas.getBoundingClientRect();
     return [(clientY - top) / height, (clientX - left) / width].map((share) => share * this.bins);
@@ -78,6 +95,7 @@ export class Easel {
     this.#moveTo(this.at);
   }
 
+  /** @param {number[]} place */
   #moveTo(place) {
     const { radius, rate = REST_HZ } = this.brush();
     const [top, left, width] = [...place, 2 * radius].map((value) => `${(100 * value) / this.bins}%`);
@@ -86,14 +104,20 @@ export class Easel {
     this.at = place;
   }
 
-  /** Paint every bin within `radius` of the line, with an edge that is one bin soft. */
+  /**
+   * Paint every bin within `radius` of the line, with an edge that is one bin soft.
+   * @param {number[]} from
+   * @param {number[]} to
+   * @param {number} radius
+   * @param {number} rate
+   */
   #stroke([y0, x0], [y1, x1], radius, rate) {
     const [dy, dx] = [y1 - y0, x1 - x0];
     this.rates.forEach((old, index) => {
       const [y, x] = [Math.floor(index / this.bins) + 0.5 - y0, (index % this.bins) + 0.5 - x0];
       const along = Math.min(Math.max((y * dy + x * dx) / (dy * dy + dx * dx || 1), 0), 1);
       const cover = Math.min(Math.max(radius + 0.5 - Math.hypot(y - along * dy, x - along * dx), 0), 1);
-      this.rates[index] = (old + cover * (rate - old)).toFixed(2);
+      this.rates[index] = Number((old + cover * (rate - old)).toFixed(2));
     });
     this.#changed();
   }
@@ -105,7 +129,7 @@ export class Easel {
 
   #render() {
     const image = new ImageData(this.bins, this.bins);
-    this.rates.forEach((rate, index) => image.data.set([...colour(rate / this.topHz), 255], 4 * index));
-    this.#canvas.getContext("2d").putImageData(image, 0, 0);
+    for (const [index, rate] of this.rates.entries()) image.data.set([...colour(rate / this.topHz), 255], 4 * index);
+    this.#canvas.getContext("2d")?.putImageData(image, 0, 0);
   }
 }

@@ -1,14 +1,18 @@
 // The gallery's stars, bundles and choice of experiments to compare. Its search is a plain form.
 
 import { post } from "../../shared/core/api.js";
-import { byId, go, offerDialog, onClick, onSubmit } from "../../shared/core/dom.js";
+import { go, offerDialog, onClick, onSubmit } from "../../shared/core/dom.js";
+import { buttonById, byId, embedded, find, findAll } from "../../shared/core/find.js";
+import { stored } from "../../shared/core/storage.js";
 import { moveToBin } from "../../shared/parts/binning.js";
 import { offerStar } from "../../shared/parts/star.js";
 
-const { fewest, most } = JSON.parse(byId("start").textContent);
-const boxes = () => document.querySelectorAll(".gallery [type=checkbox]");
+/** @type {{ fewest: number, most: number }} */
+const { fewest, most } = embedded("start");
+const boxes = () => findAll(document, ".gallery [type=checkbox]", HTMLInputElement);
 // The ticks outlast the page, so that experiments from different searches can be compared.
-const ticked = new Set(JSON.parse(sessionStorage.getItem("ticked")));
+/** @type {Set<string>} */
+const ticked = new Set(stored(sessionStorage, "ticked"));
 
 function showTicks() {
   sessionStorage.setItem("ticked", JSON.stringify([...ticked]));
@@ -16,7 +20,7 @@ function showTicks() {
     box.checked = ticked.has(box.value);
     box.disabled = !box.checked && ticked.size >= most;
   }
-  byId("compare").disabled = ticked.size < fewest;
+  buttonById("compare").disabled = ticked.size < fewest;
   byId("compare").textContent = ticked.size ? `Compare ${ticked.size}` : "Compare";
   byId("untick").hidden = !ticked.size;
 }
@@ -28,9 +32,9 @@ function offerCards() {
       showTicks();
     };
   }
-  document.querySelectorAll(".star").forEach(offerStar);
-  for (const button of document.querySelectorAll("[data-hidden]")) {
-    const id = button.dataset.hidden;
+  findAll(document, ".star", HTMLButtonElement).forEach(offerStar);
+  for (const button of findAll(document, "[data-hidden]", HTMLButtonElement)) {
+    const id = Number(button.dataset.hidden);
     onClick(button, () => moveToBin(`experiments/${id}/`, { type: "experiment", id, name: `Experiment ${id}` }, location.href));
   }
   showTicks();
@@ -45,4 +49,4 @@ offerCards();
 addEventListener("refreshed", offerCards);
 
 offerDialog("import");
-onSubmit(byId("import").querySelector("form"), async (data) => go((await post("experiments/import/", data)).page));
+onSubmit(find(byId("import"), "form", HTMLFormElement), async (data) => go((await post("experiments/import/", data)).page));

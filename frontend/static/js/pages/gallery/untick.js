@@ -1,6 +1,10 @@
 // Experiments that are gone cannot be unticked in the gallery, so the comparison does it.
 
-import { byId } from "../../shared/core/dom.js";
+import { embedded } from "../../shared/core/find.js";
+import { stored } from "../../shared/core/storage.js";
 
-const gone = JSON.parse(byId("gone").textContent).map(String);
-sessionStorage.setItem("ticked", JSON.stringify((JSON.parse(sessionStorage.getItem("ticked")) ?? []).filter((id) => !gone.includes(id))));
+/** @type {number[]} */
+const gone = embedded("gone");
+/** @type {string[]} */
+const ticked = stored(sessionStorage, "ticked") ?? [];
+sessionStorage.setItem("ticked", JSON.stringify(ticked.filter((id) => !gone.includes(Number(id)))));

@@ -1,7 +1,7 @@
 // The browsable description of the API. Its requests go out under the user's own session.
 
 import { csrfHeader } from "../../shared/core/api.js";
-import { byId } from "../../shared/core/dom.js";
+import { byId } from "../../shared/core/find.js";
 
 document.documentElement.classList.toggle("dark-mode", matchMedia("(prefers-color-scheme: dark)").matches);
 SwaggerUIBundle({

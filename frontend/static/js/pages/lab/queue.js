@@ -4,13 +4,15 @@ import { get, isFinished, post } from "../../shared/core/api.js";
 import { badge, element, timeLeft } from "../../shared/core/dom.js";
 import { action, followList, keyed } from "../../shared/parts/listing.js";
 
+/** @type {Record<string, string>} */
 const KINDS = { verify: "Verification", dataset: "Dataset", train: "Training", prepare: "Preparation", "prepare-full": "Full preparation", doctor: "Check-up",
   record: "Recording", encoder: "Encoder", pathway: "Pathway", see: "Natural vision" };
 
+/** @param {Api.Queued} job @returns {HTMLElement} */
 function row(job) {
   const title = job.page ? keyed(element("a", { href: job.page, className: "clip" }, job.title), job.id) : job.title;
   const progress = job.status === "running" ? [element("progress", { value: job.progress, ariaLabel: "Progress" })] : [];
-  const [label, route] = isFinished(job) ? ["Retry", "retry"] : ["Cancel", "cancel"];
+  const [label, route] = isFinished(job) ? /** @type {const} */ (["Retry", "retry"]) : /** @type {const} */ (["Cancel", "cancel"]);
   return element("tr", {},
     element("th", { scope: "row" }, title, element("small", {}, KINDS[job.kind]), ...(job.private && job.page ? [" ", badge("private")] : [])),
     element("td", {}, job.owner ?? "–"),

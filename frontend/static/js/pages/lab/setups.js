@@ -1,10 +1,12 @@
 // The page of setups.
 
 import { post } from "../../shared/core/api.js";
-import { byId, go, onClick, onSubmit, say, showFacts } from "../../shared/core/dom.js";
+import { go, onClick, onSubmit, say, showFacts } from "../../shared/core/dom.js";
+import { byId, find, findAll, formById, inputOf } from "../../shared/core/find.js";
 import { moveToBin } from "../../shared/parts/binning.js";
 import { watchSetup } from "../../shared/parts/preparation.js";
 
+/** @param {Api.Setup} setup */
 function facts({ settings: s, ...setup }) {
   const pairs = setup.datasets.reduce((sum, dataset) => sum + dataset.pairs, 0);
   return {
@@ -23,13 +25,13 @@ function facts({ settings: s, ...setup }) {
 const watched = new WeakSet();
 
 function watchCards() {
-  for (const card of [...byId("setups").children].filter((each) => !watched.has(each))) {
+  for (const card of findAll(byId("setups"), "[data-setup]", HTMLElement).filter((each) => !watched.has(each))) {
     watched.add(card);
-    watchSetup(card.dataset.setup, card.querySelector(".preparation"), (setup) => {
+    void watchSetup(card.dataset.setup ?? "", find(card, ".preparation"), (setup) => {
       const { id, name, warnings, may_control: mayControl } = setup;
-      showFacts(card.querySelector("dl"), facts(setup));
-      say(card.querySelector(".notice"), warnings.join(" "));
-      const button = onClick(card.querySelector("[data-part=bin]"), () => moveToBin(`setups/${name}/`, { type: "setup", id, name }, "/setups/"));
+      showFacts(find(card, "dl"), facts(setup));
+      say(find(card, ".notice"), warnings.join(" "));
+      const button = onClick(find(card, "[data-part=bin]", HTMLButtonElement), () => moveToBin(`setups/${name}/`, { type: "setup", id, name }, "/setups/"));
       button.hidden = !mayControl || !(setup.owner || setup.preparation || setup.fingerprint);
     });
   }
@@ -37,14 +39,15 @@ function watchCards() {
 watchCards();
 addEventListener("refreshed", watchCards);
 
-const form = byId("new-setup");
+const form = formById("new-setup");
 onSubmit(form, async (data) => {
+  /** @type {Record<string, unknown>} */
   const settings = { emitter: data.get("emitter"), opsin_populations: data.getAll("opsin_populations") };
-  for (const input of form.querySelectorAll("[type=number]")) settings[input.name] = input.valueAsNumber;
+  for (const input of findAll(form, "[type=number]", HTMLInputElement)) settings[input.name] = input.valueAsNumber;
   const body = new FormData();
-  body.set("name", data.get("name"));
+  body.set("name", inputOf(form, "name").value);
   body.set("settings", JSON.stringify(settings));
-  if (data.get("light_table").name) body.set("light_table", data.get("light_table"));
+  for (const file of inputOf(form, "light_table").files ?? []) body.set("light_table", file);
   await post("setups/", body);
   await go("/setups/");
 });

@@ -1,17 +1,19 @@
 // The forms that make and import datasets.
 
 import { post } from "../../shared/core/api.js";
-import { byId, go, onSubmit } from "../../shared/core/dom.js";
+import { go, onSubmit } from "../../shared/core/dom.js";
+import { around, byId, formById, inputOf, selectOf } from "../../shared/core/find.js";
 
+/** @param {Api.Named} dataset */
 const open = (dataset) => go(`/datasets/${dataset.id}/`);
-const making = byId("make-dataset");
-const { source, pictures, patterns } = making.elements;
+const making = formById("make-dataset");
+const [source, pictures, patterns] = [selectOf(making, "source"), inputOf(making, "pictures"), inputOf(making, "patterns")];
 
 function showSource() {
   const fromPictures = source.value === "pictures";
-  byId("generators").hidden = byId("generators").disabled = fromPictures;
-  pictures.disabled = pictures.parentElement.hidden = !fromPictures;
-  patterns.placeholder = fromPictures ? "One per picture" : patterns.dataset.default;
+  Object.assign(byId("generators"), { hidden: fromPictures, disabled: fromPictures });
+  pictures.disabled = around(pictures, "label").hidden = !fromPictures;
+  patterns.placeholder = fromPictures ? "One per picture" : (patterns.dataset.default ?? "");
 }
 making.onchange = showSource;
 showSource();
@@ -20,4 +22,4 @@ onSubmit(making, async (data) => {
   if (source.value === "generators" && !data.has("generators")) throw new Error("Tick at least one generator.");
   await open(await post("datasets/", data));
 });
-onSubmit(byId("import-dataset"), async (data) => open(await post("datasets/import/", data)));
+onSubmit(formById("import-dataset"), async (data) => open(await post("datasets/import/", data)));

@@ -1,35 +1,38 @@
 // The page of a setup's decoders: the leaderboard, and the forms that add to it.
 
 import { isFinished, post } from "../../shared/core/api.js";
-import { byId, go, onSubmit } from "../../shared/core/dom.js";
+import { go, onSubmit } from "../../shared/core/dom.js";
+import { around, byId, embedded, find, findAll, formById, selectOf } from "../../shared/core/find.js";
 import { watchSetup } from "../../shared/parts/preparation.js";
 import { Leaderboard } from "./leaderboard.js";
 
-const start = JSON.parse(byId("start").textContent);
+/** @type {Start & { setup: string, presets: Record<string, Record<string, number>> }} */
+const start = embedded("start");
 const { setup, presets } = start;
 const board = new Leaderboard(start);
 
+/** @param {Api.Setup} setup */
 function onSetup({ prepared, fully_prepared: full, preparation }) {
-  byId("full").hidden = full || !prepared || (preparation && !isFinished(preparation));
-  board.refresh();
+  byId("full").hidden = full || !prepared || (preparation !== null && !isFinished(preparation));
+  void board.refresh();
 }
-watchSetup(setup, document.querySelector(".preparation"), onSetup);
-onSubmit(byId("full"), async () => {
+void watchSetup(setup, find(document, ".preparation"), onSetup);
+onSubmit(formById("full"), async () => {
   await post(`setups/${encodeURIComponent(setup)}/prepare/`, { full: true });
   byId("full").hidden = true;
 });
 
-const training = byId("new-training");
-const numbers = [...training.querySelectorAll("[type=number]")];
+const training = formById("new-training");
+const numbers = findAll(training, "[type=number]", HTMLInputElement);
 
 function showPreset() {
-  const preset = presets[training.elements.kind.value];
+  const preset = presets[selectOf(training, "kind").value];
   for (const input of numbers) {
-    input.value = preset[input.name] ?? "";
-    input.disabled = input.parentElement.hidden = !(input.name in preset);
+    input.value = String(preset[input.name] ?? "");
+    input.disabled = around(input, "label").hidden = !(input.name in preset);
   }
 }
-training.elements.kind.onchange = showPreset;
+selectOf(training, "kind").onchange = showPreset;
 showPreset();
 
 onSubmit(training, async (data) => {
@@ -40,8 +43,8 @@ onSubmit(training, async (data) => {
   await go(`/trainings/${id}/`);
 });
 
-onSubmit(byId("upload-decoder"), async (data) => {
+onSubmit(formById("upload-decoder"), async (data) => {
   await post("decoders/", data);
-  byId("upload-decoder").reset();
-  board.refresh();
+  formById("upload-decoder").reset();
+  void board.refresh();
 });

@@ -1,14 +1,17 @@
 // Every decoder of a setup, scored on the same targets.
 
 import { API, get, isFinished, post } from "../../shared/core/api.js";
-import { byId, element, onClick, plural } from "../../shared/core/dom.js";
+import { element, onClick, plural } from "../../shared/core/dom.js";
+import { buttonById, byId, find } from "../../shared/core/find.js";
 import { IDLE_MS, onlyChanges, pause } from "../../shared/core/live.js";
 import { moveToBin } from "../../shared/parts/binning.js";
 import { CONTROLS, scoreCells } from "../../shared/parts/scores.js";
 
-const alert = byId("leaderboard").querySelector(".error");
+const alert = find(byId("leaderboard"), ".error");
+/** @param {Api.Standing} standing */
 const isBusy = ({ job }) => job && !isFinished(job);
 
+/** @param {Api.Standing} standing @param {(() => unknown) | false} onDelete */
 function decoderRow({ id, name, kind, transfer, experiment, job, scores }, onDelete) {
   const heading = element("th", { scope: "row" }, experiment ? element("a", { href: `/experiments/${experiment}/` }, name) : name);
   if (!name.includes(kind)) heading.append(element("small", {}, kind));
@@ -22,12 +25,17 @@ function decoderRow({ id, name, kind, transfer, experiment, job, scores }, onDel
 
 export class Leaderboard {
   #turn = 0;
-  #draw = onlyChanges((board) => this.#show(board));
+  #draw = onlyChanges((/** @type {Api.Leaderboard} */ board) => this.#show(board));
 
+  /** @param {Start & { setup: string }} start */
   constructor({ setup, user, administrator }) {
+    /** @param {Api.Standing} standing */
     this.mayDelete = ({ owner, built_in: builtIn }) => !builtIn && (administrator || owner === user);
-    this.path = `leaderboards/${encodeURIComponent(setup)}/`;
-    onClick(byId("score"), () => post(`${this.path}update/`).then((board) => void (this.#draw(board), this.refresh())), alert);
+    this.path = /** @type {const} */ (`leaderboards/${encodeURIComponent(setup)}/`);
+    onClick(buttonById("score"), async () => {
+      this.#draw(await post(`${this.path}update/`));
+      void this.refresh();
+    }, alert);
   }
 
   /** Show it now, and keep it true. */
@@ -40,13 +48,15 @@ export class Leaderboard {
     }
   }
 
+  /** @param {Api.Leaderboard} board */
   #show({ decoders, controls, targets, trials }) {
     const unscored = decoders.filter((row) => !row.scores && !isBusy(row)).length;
+    /** @param {Api.Named} decoder */
     const discard = ({ id, name }) => moveToBin(`decoders/${id}/`, { type: "decoder", id, name }).then(() => void this.refresh());
     const rows = decoders.map((row) => decoderRow(row, this.mayDelete(row) && (() => discard(row))));
     const controlRows = Object.entries(CONTROLS).filter(([name]) => controls[name]).map(([name, label]) =>
       element("tr", { className: "muted" }, element("th", { scope: "row" }, label), ...scoreCells(controls[name]), element("td")));
-    byId("leaderboard").querySelector("tbody").replaceChildren(...rows, ...controlRows);
+    find(byId("leaderboard"), "tbody").replaceChildren(...rows, ...controlRows);
     byId("board-about").textContent = decoders.length
       ? `The same ${targets} single-trial targets for all, ${trials} trials each, with 95% intervals over targets.`
       : "This setup has no decoders yet.";

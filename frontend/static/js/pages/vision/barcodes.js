@@ -1,16 +1,21 @@
 // An encoder's similarity matrix, and the portrait of one cell.
 
 import { get } from "../../shared/core/api.js";
-import { byId, element, showFacts } from "../../shared/core/dom.js";
+import { element, showFacts } from "../../shared/core/dom.js";
+import { byId, embedded, find, inputById, selectById } from "../../shared/core/find.js";
 import { complain } from "../../shared/parts/heading.js";
 import { chart } from "../../shared/plots/charts.js";
 import { differenceColours, ramp } from "../../shared/plots/theme.js";
 import { extent, tile } from "../../shared/plots/tile.js";
 
-const colorscale = ramp(JSON.parse(byId("start").textContent).rate_colours);
+const colorscale = ramp(embedded("start").rate_colours);
+/** @param {number | null} angle */
 const degrees = (angle) => angle !== null && `${angle.toFixed(0)}°`;
 
-/** To the rows and columns in which the film has any strength. */
+/**
+ * To the rows and columns in which the film has any strength.
+ * @param {Rows[]} film
+ */
 function cropped(film) {
   const least = 0.1 * extent(film);
   const strong = film.flatMap((frame) => frame.flatMap((row, y) => row.flatMap((value, x) => (Math.abs(value) > least ? [[y, x]] : []))));
@@ -19,24 +24,28 @@ function cropped(film) {
   return strong.length ? film.map((frame) => frame.slice(...rows).map((row) => row.slice(...columns))) : film;
 }
 
+/** @param {Rows} barcode @param {number[]} layers */
 function showBarcode(barcode, layers) {
   const [top, stepDeg] = [extent(barcode), 180 / barcode.length];
   const angles = barcode.map((_, row) => (barcode.length > 1 ? `${row * stepDeg}°` : "bars"));
   const distinct = [...new Set(layers)];
+  /** @type {Trace} */
   const trace = { type: "heatmap", z: barcode, y: angles, ...differenceColours(top), colorbar: { thickness: 8, outlinewidth: 0, title: { text: "weight", side: "right" } },
     hovertemplate: "Feature %{x}, at %{y}: <b>%{z:.3f}</b><extra></extra>" };
+  /** @type {import("../../shared/plots/charts.js").Axis} */
   const features = { title: "Features", tickvals: distinct.map((layer) => layers.indexOf(layer) - 0.5), ticktext: distinct.map((layer) => `layer ${layer} →`), ticklabelposition: "outside right" };
   chart(byId("barcode"), [trace], features, { title: "Orientation", type: "category", autorange: "reversed" });
 }
 
+/** @param {Api.Portrait} portrait @param {Api.Anatomy} anatomy @param {(cell: number) => unknown} choose */
 function showPortrait(portrait, { frame_ms: frameMs, layers }, choose) {
   const { cell, recording, electrode, population, gains, barcode, field, neighbours } = portrait;
   const [found, truth] = [degrees(portrait.orientation_deg), degrees(portrait.true_orientation_deg)];
   byId("cell-title").textContent = `Cell ${cell}`;
-  showFacts(byId("portrait").querySelector("dl"), {
+  showFacts(find(byId("portrait"), "dl"), {
     From: [recording, electrode !== null && `electrode ${electrode}`, population].filter(Boolean).join(", "),
     Orientation: found && `${found} by its barcode${truth ? `, and ${truth} in the cortex's map` : ""}`,
-    "Nats per spike": gains.encoder !== null && Object.entries(gains).map(([model, gain]) => `${model} ${gain.toFixed(3)}`).join(", "),
+    "Nats per spike": gains.encoder !== null && Object.entries(gains).map(([model, gain]) => `${model} ${gain?.toFixed(3) ?? "–"}`).join(", "),
   });
   showBarcode(barcode, layers);
   const top = extent(field);
@@ -51,13 +60,17 @@ function showPortrait(portrait, { frame_ms: frameMs, layers }, choose) {
   }));
 }
 
+/** @param {Api.One<"encoders">} path @param {Api.Anatomy} anatomy */
 export async function showCells(path, anatomy) {
   const { cells } = anatomy;
-  const [input, part, matrix] = ["cell", "part", "similarity"].map(byId);
-  let turn = 0, order;
+  const [input, part, matrix] = [inputById("cell"), selectById("part"), byId("similarity")];
+  let turn = 0;
+  /** @type {number[]} */
+  let order = [];
 
+  /** @param {number} cell */
   async function choose(cell) {
-    input.value = cell;
+    input.valueAsNumber = cell;
     const own = ++turn;
     const portrait = await get(`${path}cells/${cell}/?part=${part.value}`).catch(complain);
     if (portrait && own === turn) showPortrait(portrait, anatomy, choose);
@@ -66,16 +79,19 @@ export async function showCells(path, anatomy) {
   async function compare() {
     const { cells: shown, cosine } = await get(`${path}similarity/?part=${part.value}`);
     const names = (order = shown).map(String);
+    /** @type {import("../../shared/plots/charts.js").Axis} */
     const axis = { title: "Cell", type: "category", showticklabels: false, ticks: "" };
+    /** @type {Trace} */
     const trace = { type: "heatmap", z: cosine, x: names, y: names, zmin: 0, zmax: 1, colorscale, colorbar: { thickness: 8, outlinewidth: 0 },
       hovertemplate: "Cells %{y} and %{x}: <b>%{z:.2f}</b><extra></extra>" };
-    chart(matrix, [trace], axis, { ...axis, autorange: "reversed" });
+    return chart(matrix, [trace], axis, { ...axis, autorange: "reversed" });
   }
 
-  input.max = cells.length - 1;
-  input.onchange = () => input.value !== "" && input.reportValidity() && choose(input.valueAsNumber);
-  part.onchange = () => Promise.all([compare(), input.onchange()]).catch(complain);
-  const clear = cells.toSorted((a, b) => b.gains.encoder - a.gains.encoder)[Math.floor(cells.length / 10)];
-  await Promise.all([compare(), choose(clear.cell)]);
-  matrix.on("plotly_click", ({ points }) => choose(order[points[0].pointIndex[0]]));
+  const chooseTyped = async () => input.value !== "" && input.reportValidity() && choose(input.valueAsNumber);
+  input.max = String(cells.length - 1);
+  input.onchange = chooseTyped;
+  part.onchange = () => Promise.all([compare(), chooseTyped()]).catch(complain);
+  const clear = cells.toSorted((a, b) => (b.gains.encoder ?? 0) - (a.gains.encoder ?? 0))[Math.floor(cells.length / 10)];
+  const [plot] = await Promise.all([compare(), choose(clear.cell)]);
+  plot.on("plotly_click", ({ points }) => choose(order[[points[0].pointIndex].flat()[0]]));
 }

@@ -1,10 +1,12 @@
 // The limits of a decode: mean light, dead LEDs and a region of interest.
 // The text fields hold the truth. Dragging on a map only adds to them.
 
-import { byId, plural } from "../../shared/core/dom.js";
+import { byId, find, inputOf } from "../../shared/core/find.js";
+import { describeLimits } from "../../shared/parts/labels.js";
 
-const MASKS = { dead_leds: "pattern", region: "target" }; // and the map that each is marked on
+const MASKS = /** @type {const} */ ([["dead_leds", "pattern"], ["region", "target"]]); // and the map that each is marked on
 
+/** @param {string} text @param {string} what */
 function parse(text, what) {
   const items = text.split(";").filter((item) => item.trim());
   const boxes = items.map((item) => item.trim().split(/[\s,]+/).map(Number));
@@ -14,26 +16,23 @@ function parse(text, what) {
   return boxes;
 }
 
-export function describeLimits({ max_mean_drive: most, dead_leds: dead, region }) {
-  const parts = [most && `mean drive ≤ ${most}`, dead && plural(dead.length, "dead area"), region && "a region of interest"];
-  return parts.filter(Boolean).join(", ");
-}
-
 export class LimitsForm {
-  #fields = byId("controls").elements;
+  #box = find(document, "#limits", HTMLDetailsElement);
+  #drive = inputOf(this.#box, "max_mean_drive");
 
+  /** @param {import("./panels.js").Panels} panels @param {() => void} onChange */
   constructor(panels, onChange) {
     this.panels = panels;
     this.onChange = onChange;
-    byId("limits").addEventListener("change", onChange);
-    byId("limits").addEventListener("keydown", (event) => {
-      if (event.key !== "Enter" || event.target.tagName !== "INPUT") return;
+    this.#box.addEventListener("change", onChange);
+    this.#box.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || !(event.target instanceof HTMLInputElement)) return;
       event.preventDefault(); // which would start a verification
       onChange();
     });
-    byId("limits").addEventListener("invalid", () => (byId("limits").open = true), true); // or the browser cannot point at it
-    byId("limits").addEventListener("toggle", () => this.#startMarking());
-    for (const name in MASKS) {
+    this.#box.addEventListener("invalid", () => (this.#box.open = true), true); // or the browser cannot point at it
+    this.#box.addEventListener("toggle", () => this.#startMarking());
+    for (const [name] of MASKS) {
       const button = byId(`mark-${name}`);
       button.onclick = () => this.#startMarking(button.ariaPressed === "true" ? undefined : name);
     }
@@ -41,10 +40,11 @@ export class LimitsForm {
 
   /** As the API takes them. */
   get value() {
+    /** @type {Api.Limits} */
     const limits = {};
-    if (this.#fields.max_mean_drive.value) limits.max_mean_drive = this.#fields.max_mean_drive.valueAsNumber;
-    for (const name in MASKS) {
-      const boxes = parse(this.#fields[name].value, name === "region" ? "the region" : "dead LEDs");
+    if (this.#drive.value) limits.max_mean_drive = this.#drive.valueAsNumber;
+    for (const [name] of MASKS) {
+      const boxes = parse(inputOf(this.#box, name).value, name === "region" ? "the region" : "dead LEDs");
       if (boxes.length) limits[name] = boxes;
     }
     byId("limits-summary").textContent = describeLimits(limits) || "none";
@@ -52,15 +52,17 @@ export class LimitsForm {
   }
 
   set value(limits) {
-    this.#fields.max_mean_drive.value = limits.max_mean_drive ?? "";
-    for (const name in MASKS) this.#fields[name].value = (limits[name] ?? []).map((box) => box.join(", ")).join("; ");
+    this.#drive.value = String(limits.max_mean_drive ?? "");
+    for (const [name] of MASKS) inputOf(this.#box, name).value = (limits[name] ?? []).map((box) => box.join(", ")).join("; ");
     byId("limits-summary").textContent = describeLimits(limits) || "none";
     this.#startMarking();
   }
 
+  /** @param {string} [chosen] */
   #startMarking(chosen) {
-    for (const [name, map] of Object.entries(MASKS)) {
-      const field = this.#fields[name];
+    for (const [name, map] of MASKS) {
+      const field = inputOf(this.#box, name);
+      /** @param {number[]} box */
       const add = (box) => {
         field.value = [field.value.trim(), box.join(", ")].filter(Boolean).join("; ");
         this.onChange();

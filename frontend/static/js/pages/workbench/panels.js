@@ -1,26 +1,45 @@
 // The four maps: target, pattern, evoked and their difference.
 
-import { byId } from "../../shared/core/dom.js";
+import { byId, embedded } from "../../shared/core/find.js";
 import { outlinesOf, showForecast } from "../../shared/plots/forecast.js";
 import { mean, subtract } from "../../shared/plots/grids.js";
-import { differenceScale, HeatMap, LIGHT, rateScale, roundTop, topRate, View } from "../../shared/plots/heatmap.js";
+import { chosenScale, differenceScale, HeatMap, LIGHT, rateScale, roundTop, topRate, View } from "../../shared/plots/heatmap.js";
 
-/** The name of the maps that the raw/blurred switch selects. */
-export const chosenScale = () => byId("scale").querySelector(":checked").value;
+/**
+ * @typedef {object} Shown
+ * @property {Record<Api.Scale, GappyRows> & { kind: Api.TargetKind, notes: string[] }} [target]
+ * @property {Rows} [pattern]
+ * @property {Api.Rates} [evoked]
+ * @property {Api.Prediction} [forecast]
+ * @property {Api.Limits} [limits]
+ * @property {Api.Rates[]} [peers]
+ * @property {{ pattern?: string, evoked?: string }} [captions]
+ * @property {{ target?: string, pattern?: string, evoked?: string }} [waiting] What stands in the place of a map that is missing.
+ */
 
 export class Panels {
+  /** @type {Shown} */
   #shown = {};
-  #difference = {};
-  #kinds = JSON.parse(byId("target-kinds").textContent);
+  /** @type {{ evoked: Rows, target: GappyRows, rows: GappyRows } | undefined} */
+  #difference;
+  /** @type {Record<Api.TargetKind, string>} */
+  #kinds = embedded("target-kinds");
 
+  /** @param {Api.Settings} settings */
   constructor(settings) {
     this.settings = settings;
     this.view = View.of(settings);
-    for (const id of ["target", "pattern", "evoked", "difference"]) this[id] = new HeatMap(id, this.view);
+    this.target = new HeatMap("target", this.view);
+    this.pattern = new HeatMap("pattern", this.view);
+    this.evoked = new HeatMap("evoked", this.view);
+    this.difference = new HeatMap("difference", this.view);
     byId("scale").addEventListener("change", () => this.show(this.#shown));
   }
 
-  /** The colour scale suits the target and the typical one of `peers`, so it holds still between them. */
+  /**
+   * The colour scale suits the target and the typical one of `peers`, so it holds still between them.
+   * @param {Shown} shown
+   */
   show(shown) {
     this.#shown = shown;
     const { target, pattern, evoked, forecast, limits = {}, peers = [], captions = {}, waiting = {} } = shown;
@@ -43,8 +62,9 @@ export class Panels {
     byId("notes").textContent = target ? [`The target's kind: ${this.#kinds[target.kind].toLowerCase()}.`, ...target.notes].join(" ") : "";
   }
 
+  /** @param {Rows} evoked @param {GappyRows} target */
   #subtract(evoked, target) {
-    if (this.#difference.evoked !== evoked || this.#difference.target !== target) {
+    if (this.#difference?.evoked !== evoked || this.#difference.target !== target) {
       this.#difference = { evoked, target, rows: subtract(evoked, target) };
     }
     return this.#difference.rows;

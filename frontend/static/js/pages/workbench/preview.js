@@ -5,12 +5,26 @@ import { complain, showDownloads, showTitle } from "../../shared/parts/heading.j
 import { blanked } from "../../shared/plots/grids.js";
 import { hideOwnTarget, offerOwnTarget } from "./targets/own-target.js";
 
+/**
+ * @typedef {object} Options
+ * @property {string | undefined} decoder
+ * @property {() => Api.Limits} limits It throws if they cannot be read.
+ * @property {boolean} canPredict
+ * @property {Start} start
+ * @property {() => unknown} onChanged
+ * @property {(id: number) => unknown} onBinned
+ */
+/** @import { Panels, Shown } from "./panels.js" */
+
 export class Preview {
   #closed = false;
-  /** What to show if the pattern does not come. */
+  /**
+   * What to show if the pattern does not come.
+   * @type {Shown | null}
+   */
   #withoutPattern = { waiting: { target: "It cannot be shown." } };
 
-  /** `limits` is a function, which throws if they cannot be read. */
+  /** @param {Panels} panels @param {number[]} targetIds @param {Options} options */
   constructor(panels, targetIds, options) {
     this.#load(panels, targetIds, options).catch((error) => {
       if (this.#closed) return;
@@ -24,6 +38,7 @@ export class Preview {
     hideOwnTarget();
   }
 
+  /** @param {Panels} panels @param {number[]} targetIds @param {Options} options */
   async #load(panels, targetIds, { decoder, limits: readLimits, canPredict, start, ...control }) {
     const waiting = {
       target: "Pick a target, or upload one.",
@@ -37,9 +52,10 @@ export class Preview {
       panels.show({ waiting });
       return;
     }
-    const decoding = (async () => decoder && post("patterns/", { target: id, decoder, limits: readLimits() }))();
+    const decoding = (async () => (decoder ? post("patterns/", { target: id, decoder, limits: readLimits() }) : undefined))();
     decoding.catch(() => {}); // reported below, in its turn
-    const target = blanked(await get(`targets/${id}/`));
+    const whole = await get(`targets/${id}/`);
+    const target = { ...whole, ...blanked(whole) };
     if (this.#closed) return;
     this.#withoutPattern = { target, waiting: { ...waiting, pattern: "There is no pattern. The message above says why." } };
     if (target.owner && (start.administrator || start.user === target.owner)) {

@@ -1,7 +1,7 @@
 // The workbench: its controls, and which of a preview and an experiment is on the stage.
 
 import { post } from "../../shared/core/api.js";
-import { byId } from "../../shared/core/dom.js";
+import { buttonById, byId, embedded, find, inputOf, selectOf } from "../../shared/core/find.js";
 import { pause } from "../../shared/core/live.js";
 import { complain } from "../../shared/parts/heading.js";
 import { watchSetup } from "../../shared/parts/preparation.js";
@@ -18,17 +18,30 @@ import { Preview } from "./preview.js";
 import { TargetPicker } from "./targets/targets.js";
 import { UploadDialog } from "./targets/upload.js";
 
-const start = JSON.parse(byId("start").textContent);
+/** @type {Start & { setup: string, experiment: number | null }} */
+const start = embedded("start");
 const form = byId("controls");
-const fields = form.elements;
+const fields = { setup: selectOf(form, "setup"), engine: selectOf(form, "engine"), trials: inputOf(form, "trials"), private: inputOf(form, "private") };
 const picker = new TargetPicker(start.setup, preview);
 const decoders = new DecoderPicker(preview);
-let latestSetup, parts, limits, onStage, hadSamples, canPredict;
+const verify = buttonById("verify");
+// These three are made when the setup first arrives. Until then, every control that uses them is disabled.
+/** @type {Api.Setup} */
+let latestSetup;
+/** @type {import("./experiment/experiment.js").Parts} */
+let parts;
+/** @type {LimitsForm} */
+let limits;
+/** @type {Preview | ExperimentView | undefined} */
+let onStage;
+/** @type {boolean | undefined} */
+let hadSamples;
+let canPredict = false;
 
 function updateVerify() {
   const count = picker.chosen.length;
-  byId("verify").disabled = byId("open-new-batch").disabled = !(count && decoders.value);
-  byId("verify").textContent = count > 1 ? `Verify ${count} targets` : "Verify";
+  verify.disabled = buttonById("open-new-batch").disabled = !(count && decoders.value);
+  verify.textContent = count > 1 ? `Verify ${count} targets` : "Verify";
 }
 
 function clearStage() {
@@ -55,6 +68,7 @@ async function onChanged() {
   preview();
 }
 
+/** @param {number} id */
 async function onBinned(id) {
   picker.mark(picker.chosen.filter((other) => other !== id));
   await onChanged();
@@ -68,6 +82,7 @@ function noteMissing() {
   complain(`Target ${missing.join(", ")} is not in this setup, or has been deleted or made private.`);
 }
 
+/** @param {Api.Target} target */
 async function onUpload({ id }) {
   await picker.load();
   picker.pick([id]);
@@ -81,25 +96,28 @@ const request = () => ({
   private: fields.private.checked || null, // null leaves it to the targets
 });
 
+/** @param {boolean} isPrivate */
 function onPrivacy(isPrivate) {
   fields.private.checked = isPrivate;
   picker.load().catch(complain);
 }
 
+/** @param {number} id */
 function showExperiment(id) {
   clearStage();
   onStage = new ExperimentView(id, parts, (state) => {
     picker.mark(state.targets.map((target) => target.id));
-    decoders.value = state.decoder_name ?? state.decoder;
+    decoders.select(state.decoder_name ?? state.decoder);
     picker.load().catch(complain);
     fields.private.checked ||= state.private;
     limits.value = state.limits;
-    fields.trials.value = state.trials;
+    fields.trials.valueAsNumber = state.trials;
     if (fields.engine.querySelector(`[value="${state.engine}"]`) && !state.confirms) fields.engine.value = state.engine;
     updateVerify();
   });
 }
 
+/** @param {Api.Setup} setup */
 async function onSetup(setup) {
   latestSetup = setup;
   let changed = decoders.offer(setup) || canPredict !== Boolean(setup.default_decoders.optimised);
@@ -111,10 +129,14 @@ async function onSetup(setup) {
     limits = new LimitsForm(panels, preview);
     new UploadDialog(setup, onUpload);
     offerBatch(() => latestSetup, request);
-    byId("open-upload").disabled = false;
+    buttonById("open-upload").disabled = false;
     const asked = restoreChoices();
-    if (asked.decoder in setup.default_decoders || setup.decoders.some(({ name }) => name === asked.decoder)) decoders.value = asked.decoder;
-    else if ((lostDecoder = asked.decoder)) decoders.clear();
+    const known = [...Object.keys(setup.default_decoders), ...setup.decoders.map(({ name }) => name)];
+    if (asked.decoder && known.includes(asked.decoder)) decoders.select(asked.decoder);
+    else if (asked.decoder) {
+      lostDecoder = asked.decoder;
+      decoders.clear();
+    }
     picker.mark(asked.targets);
     if (start.experiment) showExperiment(start.experiment);
   }
@@ -130,13 +152,13 @@ async function onSetup(setup) {
 }
 
 fields.setup.onchange = () => location.assign(`/?${new URLSearchParams({ setup: fields.setup.value })}`);
-for (const name of ["engine", "trials", "private"]) fields[name].addEventListener("change", () => keepChoices());
+for (const field of [fields.engine, fields.trials, fields.private]) field.addEventListener("change", () => keepChoices());
 addEventListener("popstate", () => location.reload());
 
 form.onsubmit = async (event) => {
   event.preventDefault();
-  if (byId("verify").disabled) return;
-  byId("verify").disabled = true;
+  if (verify.disabled) return;
+  verify.disabled = true;
   try {
     const experiment = await post("experiments/", { ...request(), decoder: decoders.value });
     history.pushState(null, "", experiment.page);
@@ -147,8 +169,8 @@ form.onsubmit = async (event) => {
   }
 };
 
-watchSetup(start.setup, document.querySelector(".preparation"), (setup) => onSetup(setup).catch(complain));
+void watchSetup(start.setup, find(document, ".preparation"), (setup) => onSetup(setup).catch(complain));
 for (;;) {
   await pause();
-  if (parts) await picker.load().then(noteMissing, () => {}); // the banner and the socket report a lost server
+  if (onStage) await picker.load().then(noteMissing, () => {}); // the banner and the socket report a lost server
 }

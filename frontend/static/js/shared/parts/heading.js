@@ -1,20 +1,24 @@
 // What stands around the maps: the title, the job's progress, downloads and problems.
 
 import { isFinished } from "../core/api.js";
-import { byId, element, say, timeLeft } from "../core/dom.js";
+import { element, messageOf, say, timeLeft } from "../core/dom.js";
+import { around, byId, find } from "../core/find.js";
 
-export const complain = (error) => say(byId("problem"), error?.message ?? error);
+/** @param {unknown} [error] */
+export const complain = (error) => say(byId("problem"), messageOf(error));
 
 /** For a poll. It takes back its own complaint, and leaves any other in place. */
 export function reporter() {
-  let said;
+  let said = "";
+  /** @param {unknown} [error] */
   return (error) => {
-    const message = error?.message ?? error;
-    if ((message || undefined) !== said && (message || byId("problem").textContent === said)) complain(message);
-    said = message || undefined;
+    const message = messageOf(error);
+    if (message !== said && (message || byId("problem").textContent === said)) complain(message);
+    said = message;
   };
 }
 
+/** @param {string} title @param {string} subtitle @param {boolean} [isPrivate] */
 export function showTitle(title, subtitle, isPrivate = false) {
   byId("private-mark").hidden = !isPrivate;
   byId("title").textContent = title;
@@ -22,26 +26,28 @@ export function showTitle(title, subtitle, isPrivate = false) {
   document.title = `${title} · Optoscribe`;
 }
 
+/** @param {Api.Job} job @param {boolean} mayControl */
 export function showJob(job, mayControl) {
-  byId("job").hidden = !job;
-  if (!job) return;
+  byId("job").hidden = false;
   const busy = !isFinished(job);
   byId("status").textContent = job.status;
   byId("status").className = `badge ${job.status}`;
   byId("stage").textContent = job.stage;
   byId("remaining").textContent = timeLeft(job.remaining_s);
-  byId("progress").value = job.progress;
-  byId("progress").hidden = !busy;
+  Object.assign(find(byId("job"), "progress", HTMLProgressElement), { value: job.progress, hidden: !busy });
   byId("cancel").hidden = !(busy && mayControl);
   byId("resume").hidden = !(mayControl && ["failed", "cancelled"].includes(job.status));
 }
 
-/** `links` maps a label to an address, or to nothing while it is unavailable. */
+/**
+ * `links` maps a label to an address, or to nothing while it is unavailable.
+ * @param {Record<string, string | false | null | undefined>} links
+ */
 export function showDownloads(links) {
-  const offered = Object.entries(links).filter(([, href]) => href);
+  const offered = Object.entries(links).flatMap(([label, href]) => (href ? [[label, href]] : []));
   const holder = byId("downloads");
   if (holder.dataset.links === String(offered)) return;
-  holder.dataset.links = offered;
+  holder.dataset.links = String(offered);
   holder.replaceChildren(...offered.map(([label, href]) => element("a", { href, download: "" }, label)));
-  holder.parentElement.hidden = !offered.length;
+  around(holder, "details").hidden = !offered.length;
 }

@@ -2,8 +2,10 @@
 
 import { get, isFinished, post } from "../core/api.js";
 import { onClick, timeLeft } from "../core/dom.js";
+import { find } from "../core/find.js";
 import { IDLE_MS, onlyChanges, pause } from "../core/live.js";
 
+/** @param {Api.Setup} setup */
 function stageOf({ name, damage, preparation: job, in_bin: inBin }) {
   if (inBin) return `${name} is in the bin. Its experiments stay as they are.`;
   if (job && !isFinished(job)) return `Preparing ${name}. ${job.stage || "Waiting for a worker"}…`;
@@ -12,23 +14,31 @@ function stageOf({ name, damage, preparation: job, in_bin: inBin }) {
   return job?.status === "cancelled" ? `The preparation of ${name} was cancelled.` : `${name} has not been prepared. That takes some minutes.`;
 }
 
+/** @param {HTMLElement} banner @param {Api.Setup} setup */
 function show(banner, setup) {
   const job = setup.preparation;
   const busy = Boolean(job && !isFinished(job));
-  const part = (name) => banner.querySelector(`[data-part=${name}]`);
+  /** @param {string} name */
+  const part = (name) => find(banner, `[data-part=${name}]`);
+  const [start, stop] = ["start", "stop"].map((name) => find(banner, `[data-part=${name}]`, HTMLButtonElement));
   banner.hidden = setup.prepared && !busy && !setup.in_bin && !(job?.error && !setup.fully_prepared);
   part("stage").textContent = stageOf(setup);
-  part("remaining").textContent = busy ? timeLeft(job.remaining_s) : "";
-  Object.assign(banner.querySelector("progress"), { hidden: !busy, value: job?.progress ?? 0 });
-  Object.assign(part("start"), { hidden: busy || setup.in_bin, textContent: job?.error ? "Try again" : setup.damage ? "Mend" : "Prepare" });
-  part("stop").hidden = !(busy && setup.may_cancel);
+  part("remaining").textContent = job && busy ? timeLeft(job.remaining_s) : "";
+  Object.assign(find(banner, "progress"), { hidden: !busy, value: job?.progress ?? 0 });
+  Object.assign(start, { hidden: busy || setup.in_bin, textContent: job?.error ? "Try again" : setup.damage ? "Mend" : "Prepare" });
+  stop.hidden = !(busy && setup.may_cancel);
   // A setup that is prepared can only have failed in going on to the full decoders.
-  const path = `setups/${encodeURIComponent(setup.name)}/`;
-  onClick(part("start"), async () => show(banner, await post(`${path}prepare/`, { full: setup.prepared })), banner.querySelector(".error"));
-  onClick(part("stop"), async () => show(banner, await post(`${path}cancel/`)), banner.querySelector(".error"));
+  const name = encodeURIComponent(setup.name);
+  onClick(start, async () => show(banner, await post(`setups/${name}/prepare/`, { full: setup.prepared })), find(banner, ".error"));
+  onClick(stop, async () => show(banner, await post(`setups/${name}/cancel/`)), find(banner, ".error"));
 }
 
-/** Call `onChange` with the setup now, and whenever it changes. */
+/**
+ * Call `onChange` with the setup now, and whenever it changes.
+ * @param {string} name
+ * @param {HTMLElement} banner
+ * @param {(setup: Api.Setup) => unknown} onChange
+ */
 export async function watchSetup(name, banner, onChange) {
   const tell = onlyChanges(onChange);
   for (let setup; ; await pause(setup && banner.hidden ? IDLE_MS : 1000)) {

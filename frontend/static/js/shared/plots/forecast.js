@@ -1,7 +1,9 @@
 // What the forward model expects of a pattern, in words, and where its target is out of reach.
 
-import { byId, element } from "../core/dom.js";
+import { element } from "../core/dom.js";
+import { byId } from "../core/find.js";
 
+/** @type {Record<string, { colour: string, words: string }>} */
 const REASONS = {
   below_rest: { colour: "#4cc9ff", words: "is below resting activity" },
   too_low: { colour: "#4cc9ff", words: "is below what the light can hold the cortex to" },
@@ -9,12 +11,16 @@ const REASONS = {
   too_strong: { colour: "#0aa34f", words: "is above what the light can evoke" },
 };
 
-/** Each reason that applies, with the mask and colour of its outline on the target. */
+/**
+ * Each reason that applies, with the mask and colour of its outline on the target.
+ * @param {Api.Prediction} [forecast]
+ */
 export const outlinesOf = (forecast) =>
   Object.entries(forecast?.out_of_reach ?? {})
     .filter(([, { share }]) => share > 0)
     .map(([name, found]) => ({ ...found, ...REASONS[name] }));
 
+/** @param {Api.Prediction} [forecast] */
 export function showForecast(forecast) {
   byId("forecast").hidden = !forecast;
   if (!forecast) return;

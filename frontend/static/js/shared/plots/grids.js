@@ -1,15 +1,27 @@
 // Arithmetic on maps, which are lists of rows. A bin that a target does not cover is null.
 
-const combine = (maps, join) => maps[0].map((row, r) => row.map((_, c) => join(maps.map((map) => map[r][c]))));
-const SCALES = ["rates_hz", "blurred_hz"];
-const onBothScales = (make) => Object.fromEntries(SCALES.map((scale) => [scale, make(scale)]));
+/**
+ * @template Map
+ * @param {(scale: Api.Scale) => Map} make
+ */
+const onBothScales = (make) => ({ rates_hz: make("rates_hz"), blurred_hz: make("blurred_hz") });
 
-export const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
-export const meanOf = (trials) => onBothScales((scale) => combine(trials.map((trial) => trial[scale]), mean));
-export const subtract = (evoked, target) => combine([evoked, target], ([got, wanted]) => (wanted === null ? null : got - wanted));
+/** @param {number[]} values */
+export const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
-/** A target as the API gives it, made blank outside its region. */
+/** @param {Api.Rates[]} trials */
+export const meanOf = (trials) =>
+  onBothScales((scale) => trials[0][scale].map((row, r) => row.map((_, c) => mean(trials.map((trial) => trial[scale][r][c])))));
+
+/** @param {Rows} evoked @param {GappyRows} target */
+export const subtract = (evoked, target) => target.map((row, r) => row.map((wanted, c) => (wanted === null ? null : evoked[r][c] - wanted)));
+
+/**
+ * A target's maps, made blank outside its region.
+ * @param {Api.TargetMap} target
+ * @returns {Record<Api.Scale, GappyRows>}
+ */
 export function blanked(target) {
-  if (!target.region) return target;
-  return { ...target, ...onBothScales((scale) => combine([target[scale], target.region], ([value, inside]) => (inside ? value : null))) };
+  const { region } = target;
+  return onBothScales((scale) => (region ? target[scale].map((row, r) => row.map((value, c) => (region[r][c] ? value : null))) : target[scale]));
 }

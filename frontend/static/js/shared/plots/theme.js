@@ -1,12 +1,16 @@
 // What all plots share.
 
+/** @type {Partial<import("plotly.js-dist-min").Config>} */
 export const CONFIG = { displayModeBar: false, responsive: true, doubleClick: "autosize", showTips: false };
 
+/** @param {string[]} colours @returns {[number, string][]} */
 export const ramp = (colours) => colours.map((colour, index) => [index / (colours.length - 1), colour]);
 
 const DIVERGING = ramp(["#17478f", "#5c9bd1", "#f5f5f3", "#e8825c", "#9c1127"]);
+/** @param {number} top */
 export const differenceColours = (top) => ({ colorscale: DIVERGING, zmin: -top, zmax: top });
 
+/** @returns {{ layout: PlotLayout, axis: PlotAxis }} */
 export function theme() {
   const style = getComputedStyle(document.body);
   const [line, color] = ["--line", "--muted"].map((name) => style.getPropertyValue(name));

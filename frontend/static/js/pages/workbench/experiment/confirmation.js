@@ -1,58 +1,73 @@
 // Confirming an experiment in Mozaik: the estimate, the log, and the engines side by side.
 
 import { get, isFinished, post } from "../../../shared/core/api.js";
-import { byId, element, go, offerDialog, onSubmit, plural, say, sleep } from "../../../shared/core/dom.js";
+import { element, go, offerDialog, onSubmit, plural, say, sleep } from "../../../shared/core/dom.js";
+import { byId, find, findAll, inputOf } from "../../../shared/core/find.js";
 import { COLUMNS, scoreCell } from "../../../shared/parts/scores.js";
-import { HeatMap, rateScale, roundTop, topRate } from "../../../shared/plots/heatmap.js";
-import { chosenScale } from "../panels.js";
+import { chosenScale, HeatMap, rateScale, roundTop, topRate } from "../../../shared/plots/heatmap.js";
 
+/** @param {number} bytes */
 const gigabytes = (bytes) => `${(bytes / 1e9).toFixed(1)} GB`;
+/** @param {number} seconds */
 const duration = (seconds) => (seconds < 5400 ? plural(Math.ceil(seconds / 60), "minute") : `${(seconds / 3600).toFixed(1)} hours`);
 
 export class Confirmation {
+  /** @type {{ key: string, state: Api.Experiment } | null} */
   #watching = null;
+  /** @type {Api.EngineResult[]} */
   #members = [];
 
+  /** @param {import("../panels.js").Panels} panels */
   constructor(panels) {
     this.binUm = panels.settings.bin_um;
     this.maps = ["first-engine", "second-engine"].map((id) => new HeatMap(id, panels.view));
     byId("scale").addEventListener("change", () => this.#drawMaps());
-    const dialog = byId("confirm");
-    if (!dialog) return;
-    const form = dialog.querySelector("form");
+    const [form] = findAll(document, "#confirm form", HTMLFormElement);
+    if (!form) return;
     offerDialog("confirm", () => {
-      form.elements.trials.value = this.state.trials;
-      this.#estimate(form);
+      inputOf(form, "trials").value = String(this.#watching?.state.trials ?? "");
+      return this.#estimate(form);
     });
     form.oninput = () => this.#estimate(form);
-    onSubmit(form, async (data) => go((await post(`experiments/${this.state.id}/confirm/`, data)).page));
+    onSubmit(form, async (data) => this.#watching && go((await post(`experiments/${this.#watching.state.id}/confirm/`, data)).page));
   }
 
+  /** @param {HTMLFormElement} form */
   async #estimate(form) {
-    const { trials } = form.elements;
+    const trials = inputOf(form, "trials");
     const asked = trials.value;
     say(byId("estimate"));
-    if (!trials.validity.valid) return;
-    const cost = await get(`experiments/${this.state.id}/estimate/?trials=${asked}`).catch((error) => say(form.querySelector(".error"), error.message));
+    if (!trials.validity.valid || !this.#watching) return;
+    const cost = await get(`experiments/${this.#watching.state.id}/estimate/?trials=${asked}`).catch((error) => say(find(form, ".error"), error.message));
     if (!cost || asked !== trials.value) return;
     const memory = `${gigabytes(cost.memory_bytes)} of memory; ${gigabytes(cost.free_memory_bytes)} is free`;
     say(byId("estimate"), `${plural(cost.trials, "trial")} will take about ${duration(cost.seconds)} and ${memory}.`);
   }
 
-  /** Call it with each new state of the experiment on the stage. */
+  /**
+   * Call it with each new state of the experiment on the stage.
+   * @param {Api.Experiment} state
+   * @param {number} targetIndex
+   */
   show(state, targetIndex) {
-    this.state = state;
-    if (byId("open-confirm")) byId("open-confirm").hidden = !state.decoder_name;
+    for (const button of findAll(document, "#open-confirm", HTMLElement)) button.hidden = !state.decoder_name;
     const key = `${state.id}/${targetIndex}`;
-    if (this.#watching?.key !== key) this.#watch((this.#watching = { key }), state, targetIndex);
+    if (this.#watching?.key === key) return;
+    this.#watching = { key, state };
+    void this.#watch(this.#watching, state, targetIndex);
   }
 
   hide() {
     this.#watching = null;
-    for (const id of ["engines", "log", "open-confirm"]) if (byId(id)) byId(id).hidden = true;
+    for (const part of findAll(document, "#engines, #log, #open-confirm", HTMLElement)) part.hidden = true;
   }
 
-  /** Mozaik takes seconds for a trial, so asking every two is enough. */
+  /**
+   * Mozaik takes seconds for a trial, so asking every two is enough.
+   * @param {object} turn
+   * @param {Api.Experiment} state
+   * @param {number} targetIndex
+   */
   async #watch(turn, { id, engine }, targetIndex) {
     for (;;) {
       const members = await get(`experiments/${id}/comparison/?target_index=${targetIndex}`).catch(() => null);
@@ -65,26 +80,29 @@ export class Confirmation {
     }
   }
 
+  /** @param {string} text */
   #showLog(text) {
-    const pre = byId("log").querySelector("pre");
+    const pre = find(byId("log"), "pre");
     const atEnd = pre.scrollTop + pre.clientHeight >= pre.scrollHeight - 5;
     byId("log").hidden = false;
     pre.textContent = text || "Mozaik has not started yet.";
     if (atEnd) pre.scrollTop = pre.scrollHeight;
   }
 
+  /** @param {Api.EngineResult[]} members */
   #showEngines(members) {
     byId("engines").hidden = members.length < 2;
     this.#members = members;
     if (members.length < 2) return;
-    const columns = COLUMNS.slice(this.state.targets.length > 1 ? 0 : 1);
+    const isSet = (this.#watching?.state.targets.length ?? 0) > 1;
+    const columns = COLUMNS.slice(isSet ? 0 : 1);
     const rows = members.map(({ id, engine, status, scores }) =>
       element("tr", {},
         element("th", { scope: "row" }, element("a", { href: `/experiments/${id}/` }, engine), " ", element("span", { className: `badge ${status}` }, status)),
         element("td", {}, scores?.trials ?? 0),
         ...columns.map((column) => scoreCell(scores?.[column.name], column))));
-    byId("engines").querySelector("tbody").replaceChildren(...rows);
-    byId("engines").querySelector("[data-set]").hidden = this.state.targets.length < 2;
+    find(byId("engines"), "tbody").replaceChildren(...rows);
+    find(byId("engines"), "[data-set]").hidden = !isSet;
     this.#drawMaps();
   }
 
@@ -92,7 +110,7 @@ export class Confirmation {
   #drawMaps() {
     if (byId("engines").hidden) return;
     const [original, ...others] = this.#members;
-    const pair = [original, others.find(({ id }) => id === this.state.id) ?? others.at(-1)];
+    const pair = [original, others.find(({ id }) => id === this.#watching?.state.id) ?? others[others.length - 1]];
     const top = roundTop(pair.map(({ mean }) => (mean ? topRate(mean[chosenScale()]) : 0)));
     pair.forEach(({ engine, mean }, index) => {
       if (mean) this.maps[index].show(mean[chosenScale()], this.binUm, rateScale(top), `${engine}, mean of ${mean.trials}`);

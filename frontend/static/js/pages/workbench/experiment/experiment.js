@@ -1,101 +1,144 @@
 // An experiment, live or finished. All it knows comes from its socket, so a reload loses nothing.
 
-import { API, follow, get, isFinished, post } from "../../../shared/core/api.js";
-import { byId, element, onClick, plural, when } from "../../../shared/core/dom.js";
+import { API, follow, get, isFinished, isGone, post } from "../../../shared/core/api.js";
+import { element, onClick, plural, when } from "../../../shared/core/dom.js";
+import { buttonById, byId, chosenIn, inputById, selectById } from "../../../shared/core/find.js";
 import { pause } from "../../../shared/core/live.js";
 import { complain, reporter, showDownloads, showJob, showTitle } from "../../../shared/parts/heading.js";
+import { decoderLabel, describeLimits } from "../../../shared/parts/labels.js";
 import { CONTROLS, showScores } from "../../../shared/parts/scores.js";
 import { blanked, meanOf } from "../../../shared/plots/grids.js";
-import { decoderLabel } from "../decoder-picker.js";
-import { describeLimits } from "../limits.js";
-import { chosenScale } from "../panels.js";
+import { chosenScale } from "../../../shared/plots/heatmap.js";
+
+/**
+ * @typedef {object} Parts
+ * @property {import("../panels.js").Panels} panels
+ * @property {import("./spikes.js").Spikes} spikes
+ * @property {import("./confirmation.js").Confirmation} confirmation
+ * @property {import("./about.js").About} about
+ * @property {Start} start
+ */
+/**
+ * What has come so far for the target that is shown.
+ * @typedef {object} Received
+ * @property {number} index
+ * @property {Api.Outcome[]} trials
+ * @property {Record<string, Api.Outcome | undefined>} controls
+ * @property {Record<string, Api.AnyScores>} scores
+ * @property {Set<string>} fetched
+ * @property {Set<string>} damaged
+ * @property {Record<Api.Scale, GappyRows> & { notes: string[] }} [target]
+ * @property {Api.Pattern} [pattern]
+ */
 
 const OWN_PARTS = ["shown-target", "trial-picker", "scores", "job"];
+/** @param {Api.Experiment} state */
 const nameOf = (state) => decoderLabel({ name: state.decoder_name ?? state.decoder, transfer: state.transfer });
 
+/** @param {number} index @returns {Received} */
+const nothingYet = (index) => ({ index, trials: [], controls: {}, scores: {}, fetched: new Set(), damaged: new Set() });
+
 export class ExperimentView {
+  #isOpen = true;
+  #shown = nothingYet(0);
+  #parts;
+  /** @type {Api.Experiment | null} */
   #state = null;
   #condition = "decoded";
+  /** @type {number | null} */
   #trial = null; // null follows the newest
   #stop = () => {};
   #frame = 0;
   #told = "";
 
-  /** `onLoad` gets the experiment's state once it is known. */
-  constructor(id, { panels, spikes, confirmation, about, start }, onLoad) {
-    Object.assign(this, { id, panels, spikes, confirmation, about, start, onLoad });
-    byId("mean").checked = false;
-    about.onState = (state) => this.#update(state);
-    onClick(byId("cancel"), () => post(`experiments/${id}/cancel/`));
-    onClick(byId("resume"), async () => this.#update(await post(`experiments/${id}/resume/`)));
-    byId("shown-target").onchange = (event) => this.#watch(event.target.selectedIndex);
+  /**
+   * `onLoad` gets the experiment's state once it is known.
+   * @param {number} id
+   * @param {Parts} parts
+   * @param {(state: Api.Experiment) => void} onLoad
+   */
+  constructor(id, parts, onLoad) {
+    this.id = id;
+    this.#parts = parts;
+    this.onLoad = onLoad;
+    inputById("mean").checked = false;
+    parts.about.onState = (state) => this.#update(state);
+    onClick(buttonById("cancel"), () => post(`experiments/${id}/cancel/`));
+    onClick(buttonById("resume"), async () => this.#update(await post(`experiments/${id}/resume/`)));
+    byId("shown-target").onchange = () => this.#watch(selectById("shown-target").selectedIndex);
     byId("scale").onchange = byId("scope").onchange = () => this.#schedule();
-    byId("mean").onchange = () => this.#showCondition("decoded");
-    byId("trial").oninput = (event) => {
-      this.#trial = event.target.valueAsNumber - 1;
-      byId("mean").checked = false;
+    inputById("mean").onchange = () => this.#showCondition("decoded");
+    byId("trial").oninput = () => {
+      this.#trial = inputById("trial").valueAsNumber - 1;
+      inputById("mean").checked = false;
       this.#showCondition("decoded");
     };
     this.#watch(0);
-    this.#followEnded();
+    void this.#followEnded();
   }
 
   /** Its socket closes when it ends, but it can still be resumed, changed or hidden elsewhere. */
   async #followEnded() {
     const report = reporter();
-    while ((await pause(), this.shown)) {
+    for (await pause(); this.#isOpen; await pause()) {
       const before = this.#state;
       if (!before || !isFinished(before)) continue;
       try {
         const state = await get(`experiments/${this.id}/`);
         report();
-        if (this.shown && before === this.#state) this.#update(state);
+        if (before === this.#state) this.#update(state);
       } catch (error) {
-        if (this.shown) report(error);
-        if (error.status === 404) return;
+        if (this.#isOpen) report(error);
+        if (isGone(error)) return;
       }
     }
   }
 
-  /** With a state that came from the API. */
+  /**
+   * With a state that came from the API.
+   * @param {Api.Experiment} state
+   */
   #update(state) {
-    if (state.id !== this.id || !this.shown || JSON.stringify(state) === this.#told) return;
+    if (state.id !== this.id || !this.#isOpen || JSON.stringify(state) === this.#told) return;
     this.#told = JSON.stringify(state);
     const before = this.#state;
-    const isStale = isFinished(before) && (state.status !== before.status || state.progress !== before.progress || state.damaged !== before.damaged);
-    if (isStale) this.#watch(this.shown.index);
+    const isStale = before && isFinished(before) && (state.status !== before.status || state.progress !== before.progress || state.damaged !== before.damaged);
+    if (isStale) this.#watch(this.#shown.index);
     this.#receive({ ...state, type: "state" });
   }
 
   close() {
     this.#stop();
-    this.shown = null;
+    this.#isOpen = false;
     cancelAnimationFrame(this.#frame);
     for (const id of OWN_PARTS) byId(id).hidden = true;
-    this.spikes.hide();
-    this.confirmation.hide();
-    this.about.hide();
+    this.#parts.spikes.hide();
+    this.#parts.confirmation.hide();
+    this.#parts.about.hide();
   }
 
+  /** @param {number} index */
   #watch(index) {
     this.#stop();
-    this.shown = { index, trials: [], controls: {}, scores: {}, fetched: {}, damaged: new Set() };
+    this.#shown = nothingYet(index);
     this.#stop = follow(this.id, index, (message) => this.#receive(message), complain);
   }
 
+  /** @param {string} condition */
   #showCondition(condition) {
     this.#condition = condition;
     this.#schedule();
   }
 
+  /** @param {Api.Message} message */
   #receive(message) {
-    const { shown } = this;
+    const shown = this.#shown;
     if (message.type === "state") {
       if (!this.#state) this.#introduce(message);
       this.#state = message;
       const { id, pattern } = message.targets[shown.index];
-      this.#fetchOnce("target", `targets/${id}/`);
-      if (pattern) this.#fetchOnce("pattern", `patterns/${pattern}/`);
+      this.#fetchOnce("target", () => get(`targets/${id}/`).then((target) => (shown.target = { ...blanked(target), notes: target.notes })));
+      if (pattern) this.#fetchOnce("pattern", () => get(`patterns/${pattern}/`).then((found) => (shown.pattern = found)));
     } else {
       if (message.damaged) shown.damaged.add(message.type === "trial" ? `trial ${message.trial + 1}` : CONTROLS[message.condition].toLowerCase());
       if (message.type === "trial") shown.trials[message.trial] = message;
@@ -105,20 +148,21 @@ export class ExperimentView {
     this.#schedule();
   }
 
-  #fetchOnce(name, path) {
-    const { shown } = this;
-    shown.fetched[name] ??= get(path).then(
-      (body) => {
-        shown[name] = blanked(body);
-        if (shown === this.shown) this.#schedule();
-      },
+  /** @param {string} name @param {() => Promise<unknown>} load */
+  #fetchOnce(name, load) {
+    const { fetched } = this.#shown;
+    if (fetched.has(name)) return;
+    fetched.add(name);
+    load().then(
+      () => this.#schedule(),
       (error) => {
-        delete shown.fetched[name];
-        complain(error);
+        fetched.delete(name);
+        if (this.#isOpen) complain(error);
       },
     );
   }
 
+  /** @param {Api.Experiment} state */
   #showHeading(state) {
     const size = `${plural(state.targets.length, "target")} × ${plural(state.trials, "trial")}`;
     const caveats = [state.transfer && "a transfer: the decoder was trained on another cortex", describeLimits(state.limits)];
@@ -126,6 +170,7 @@ export class ExperimentView {
     showTitle(state.title, facts.filter(Boolean).join(" · "), state.private);
   }
 
+  /** @param {Api.Experiment} state */
   #introduce(state) {
     byId("shown-target").replaceChildren(...state.targets.map(({ name }) => element("option", {}, name)));
     byId("shown-target").hidden = byId("scope").hidden = state.targets.length < 2;
@@ -135,26 +180,28 @@ export class ExperimentView {
   // Messages can come faster than maps can be drawn.
   #schedule() {
     cancelAnimationFrame(this.#frame);
-    this.#frame = requestAnimationFrame(() => this.#state && this.#draw());
+    this.#frame = requestAnimationFrame(() => this.#isOpen && this.#state && this.#draw(this.#state));
   }
 
-  #draw() {
-    const [state, { shown, start }] = [this.#state, this];
+  /** @param {Api.Experiment} state */
+  #draw(state) {
+    const [shown, { start }] = [this.#shown, this.#parts];
     const trial = Math.min(this.#trial ?? Infinity, shown.trials.length - 1);
     const control = shown.controls[this.#condition];
     const mayControl = start.administrator || start.user === state.owner;
     showJob(state, mayControl);
     this.#showHeading(state);
-    this.about.show(state, mayControl);
+    this.#parts.about.show(state, mayControl);
     if (state.error) complain(state.error);
     else if (shown.damaged.size) complain(`The stored file is damaged for: ${[...shown.damaged].join(", ")}. The scores are from when it was whole. Reproduce runs it all again.`);
-    this.#drawMaps(trial, control);
-    this.confirmation.show(state, shown.index);
-    this.#drawScores(control ? this.#condition : "decoded");
+    this.#drawMaps(state, trial, control);
+    this.#parts.confirmation.show(state, shown.index);
+    this.#drawScores(state, control ? this.#condition : "decoded");
 
     byId("trial-picker").hidden = shown.trials.length < 2;
     Object.assign(byId("trial"), { max: shown.trials.length, value: trial + 1 });
     const own = `${API}experiments/${state.id}/`;
+    /** @param {string} kind */
     const figure = (kind) => trial >= 0 && `${own}figure/${kind}/?target_index=${shown.index}&blurred=${chosenScale() === "blurred_hz"}`;
     showDownloads({
       "Figure (PNG)": figure("png"),
@@ -167,19 +214,22 @@ export class ExperimentView {
       Bundle: state.status === "done" && `${own}bundle/`,
     });
     // While trials stream in, the spikes wait: fetching each trial's would slow the run.
-    if (trial < 0 || control || shown.trials[trial]?.damaged) this.spikes.hide();
-    else if (this.#trial !== null || isFinished(state)) this.spikes.show(state.id, shown.index, trial).catch(complain);
+    if (trial < 0 || control || shown.trials[trial]?.damaged) this.#parts.spikes.hide();
+    else if (this.#trial !== null || isFinished(state)) this.#parts.spikes.show(state.id, shown.index, trial).catch(complain);
   }
 
-  #drawMaps(trial, control) {
-    const [state, { shown }] = [this.#state, this];
+  /** @param {Api.Experiment} state @param {number} trial @param {Api.Outcome | undefined} control */
+  #drawMaps(state, trial, control) {
+    const shown = this.#shown;
     const pattern = control?.pattern ?? shown.pattern?.pattern;
     const whole = shown.trials.filter((each) => !each.damaged);
-    let [evoked, caption] = [whole.find((each) => each.trial === trial), `trial ${trial + 1} of ${state.trials}`];
+    /** @type {Api.Rates | undefined} */
+    let evoked = whole.find((each) => each.trial === trial);
+    let caption = `trial ${trial + 1} of ${state.trials}`;
     if (control) [evoked, caption] = [control, `mean of ${control.target_scores.trials}`];
-    else if (whole.length && byId("mean").checked) [evoked, caption] = [meanOf(whole), `mean of ${whole.length}`];
+    else if (whole.length && inputById("mean").checked) [evoked, caption] = [meanOf(whole), `mean of ${whole.length}`];
     const nothing = state.status === "done" ? "Loading…" : isFinished(state) ? "Not reached." : "Waiting for its turn…";
-    this.panels.show({
+    this.#parts.panels.show({
       target: shown.target && { ...shown.target, kind: state.targets[shown.index].kind },
       pattern,
       evoked,
@@ -190,9 +240,10 @@ export class ExperimentView {
     });
   }
 
-  #drawScores(condition) {
-    const [state, { shown }] = [this.#state, this];
-    const wholeSet = state.targets.length > 1 && byId("scope").querySelector(":checked").value === "set";
+  /** @param {Api.Experiment} state @param {string} condition */
+  #drawScores(state, condition) {
+    const shown = this.#shown;
+    const wholeSet = state.targets.length > 1 && chosenIn("scope") === "set";
     showScores({
       experiment: state,
       targets: wholeSet ? state.targets : [state.targets[shown.index]],

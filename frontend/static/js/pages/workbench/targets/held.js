@@ -3,16 +3,21 @@
 import { API, csrfHeader, post } from "../../../shared/core/api.js";
 
 export class HeldFiles {
+  /** @type {Promise<string> | undefined} */
   #id;
 
+  /** @param {HTMLInputElement} field */
   constructor(field) {
     this.field = field;
     addEventListener("pagehide", () => this.release());
   }
 
-  /** Undefined if the field is empty. */
+  /**
+   * Undefined if the field is empty.
+   * @param {AbortSignal} signal
+   */
   async id(signal) {
-    if (!this.field.files.length) return undefined;
+    if (!this.field.files?.length) return undefined;
     const data = new FormData();
     for (const file of this.field.files) data.append("file", file);
     const sending = (this.#id ??= post("uploads/", data, signal).then(({ id }) => id));

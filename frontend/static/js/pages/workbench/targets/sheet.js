@@ -1,32 +1,44 @@
 // The edges of an uploaded table, on which the user picks its data and its columns' roles.
 
-import { byId, element } from "../../../shared/core/dom.js";
+import { element } from "../../../shared/core/dom.js";
+import { byId, find } from "../../../shared/core/find.js";
 
-const GAP = { isGap: true };
-
-/** With a gap wherever lines are not shown. */
-const spaced = (lines, key) => lines.flatMap((line, place) => (place && line[key] > lines[place - 1][key] + 1 ? [GAP, line] : [line]));
+/**
+ * With a null wherever lines are not shown.
+ * @template Line
+ * @param {Line[]} lines
+ * @param {(line: Line) => number} numberOf
+ */
+const spaced = (lines, numberOf) => lines.flatMap((line, place) => (place && numberOf(line) > numberOf(lines[place - 1]) + 1 ? [null, line] : [line]));
 
 export class SheetView {
   #box = byId("sheet");
+  /** @type {string | undefined} */
   #corner;
 
-  /** `choose` is told each choice that is made here, by its name and value. */
+  /**
+   * `choose` is told each choice that is made here, by its name and value.
+   * @param {(name: string, value: string) => void} choose
+   */
   constructor(choose) {
     this.choose = choose;
-    this.#box.onclick = ({ target }) => target.dataset.name && this.#pick(target);
+    this.#box.onclick = ({ target }) => {
+      if (target instanceof HTMLElement && target.dataset.name) this.#pick(target);
+    };
   }
 
+  /** @param {HTMLElement} cell */
   #pick(cell) {
     if (this.#corner) this.choose("range", `${this.#corner}:${cell.dataset.name}`);
     else cell.classList.add("corner");
     this.#corner = this.#corner ? undefined : cell.dataset.name;
   }
 
+  /** @param {Api.TableColumn} column @param {string[]} roles */
   #roleMenu({ index, name, role }, roles) {
-    const options = this.#box.dataset.roles.split(",").map((each) => element("option", {}, each));
+    const options = (this.#box.dataset.roles ?? "").split(",").map((each) => element("option", {}, each));
     const menu = element("select", { ariaLabel: `Role of column ${name}` }, ...options);
-    menu.value = role;
+    menu.value = role ?? "";
     menu.onchange = (event) => {
       event.stopPropagation();
       // A role that moves here leaves its old column ignored.
@@ -36,19 +48,23 @@ export class SheetView {
     return menu;
   }
 
+  /** @param {Api.Table | null | undefined} table @param {string} [roles] */
   show(table, roles = "") {
     this.#box.hidden = !table;
     this.#corner = undefined;
     if (!table) return;
-    const [columns, listed] = [spaced(table.columns.map((column, place) => ({ ...column, place })), "index"), roles.split(",")];
-    const head = (column) => (column.isGap ? element("th", {}, "…") : element("th", { scope: "col" }, column.name, column.role !== null && column.index < listed.length ? this.#roleMenu(column, listed) : ""));
+    const [columns, listed] = [spaced(table.columns, ({ index }) => index), roles.split(",")];
+    const heads = columns.map((column) =>
+      (column ? element("th", { scope: "col" }, column.name, column.role !== null && column.index < listed.length ? this.#roleMenu(column, listed) : "") : element("th", {}, "…")));
+    /** @param {Api.TableRow | null} row @param {Api.TableColumn | null} column */
     const cell = (row, column) => {
-      if (row.isGap || column.isGap) return element("td", {}, "…");
-      const made = element("td", { className: row.is_data && column.is_data ? "data" : "" }, row.cells[column.place]);
+      if (!row || !column) return element("td", {}, "…");
+      const made = element("td", { className: row.is_data && column.is_data ? "data" : "" }, row.cells[table.columns.indexOf(column)]);
       made.dataset.name = `${column.name}${row.line}`;
       return made;
     };
-    const line = (row) => element("tr", {}, element("th", { scope: "row" }, row.isGap ? "…" : String(row.line)), ...columns.map((column) => cell(row, column)));
-    this.#box.querySelector("table").replaceChildren(element("tr", {}, element("td"), ...columns.map(head)), ...spaced(table.rows, "line").map(line));
+    const lines = spaced(table.rows, ({ line }) => line).map((row) =>
+      element("tr", {}, element("th", { scope: "row" }, row?.line ?? "…"), ...columns.map((column) => cell(row, column))));
+    find(this.#box, "table").replaceChildren(element("tr", {}, element("td"), ...heads), ...lines);
   }
 }

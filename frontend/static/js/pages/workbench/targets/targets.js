@@ -1,72 +1,89 @@
 // Picking targets.
 
-import { API, get } from "../../../shared/core/api.js";
-import { badge, byId, element } from "../../../shared/core/dom.js";
+import { API, get, isGone } from "../../../shared/core/api.js";
+import { badge, element } from "../../../shared/core/dom.js";
+import { byId, findAll } from "../../../shared/core/find.js";
 import { onlyChanges } from "../../../shared/core/live.js";
+import { complain } from "../../../shared/parts/heading.js";
 
 const PAGE = 24;
 /** So many uploads stand before the samples, and the rest after them. */
 const NEWEST = 3;
 
+/** @typedef {{ id: number, name: string, isPrivate: boolean }} Tile */
+
 export class TargetPicker {
-  /** The ids to verify, in the order they were picked. */
+  /**
+   * The ids to verify, in the order they were picked.
+   * @type {number[]}
+   */
   chosen = [];
-  /** The ids that were chosen, and turned out not to be there. */
+  /**
+   * The ids that were chosen, and turned out not to be there.
+   * @type {number[]}
+   */
   missing = [];
   #limit = PAGE;
-  #draw = onlyChanges((targets) => byId("targets").replaceChildren(...targets.map((target) => this.#tile(target))));
+  #draw = onlyChanges((/** @type {Tile[]} */ targets) => byId("targets").replaceChildren(...targets.map((target) => this.#tile(target))));
 
+  /** @param {string} setupName @param {() => void} onPick */
   constructor(setupName, onPick) {
     this.setupName = setupName;
     this.onPick = onPick;
     byId("more-targets").onclick = () => {
       this.#limit += PAGE;
-      this.load();
+      this.load().catch(complain);
     };
   }
 
   /** Show the uploads, the samples, and any other that is chosen. Returns the id to start with, if any. */
   async load() {
-    const query = `targets/?setup=${encodeURIComponent(this.setupName)}`;
+    const query = /** @type {const} */ (`targets/?setup=${encodeURIComponent(this.setupName)}`);
     const [uploads, samples] = await Promise.all([
       get(`${query}&sample=false&limit=${this.#limit}`),
       get(`${query}&sample=true`),
     ]);
     const listed = uploads.results.toSpliced(NEWEST, 0, ...samples.results.reverse());
     const others = await Promise.all(this.chosen.filter((id) => !listed.some((each) => each.id === id)).map((id) => this.#fetch(id)));
-    this.#draw([...others.filter(Boolean), ...listed].map(({ id, name, private: isPrivate }) => ({ id, name, isPrivate })));
+    this.#draw([...others.filter((each) => each !== null), ...listed].map(({ id, name, private: isPrivate }) => ({ id, name, isPrivate })));
     byId("more-targets").hidden = !uploads.next;
     this.mark(this.chosen);
     return samples.results[0]?.id;
   }
 
-  /** One that is gone, or of another setup, leaves the set. */
+  /**
+   * One that is gone, or of another setup, leaves the set.
+   * @param {number} id
+   */
   async #fetch(id) {
-    const target = await get(`targets/${id}/`).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+    const target = await get(`targets/${id}/`).catch((error) => (isGone(error) ? null : Promise.reject(error)));
     if (target?.setup === this.setupName) return target;
     this.chosen = this.chosen.filter((other) => other !== id);
     this.missing.push(id);
     return null;
   }
 
+  /** @param {number[]} ids */
   mark(ids) {
     const added = ids.findLast((id) => !this.chosen.includes(id));
-    const [list, tile] = [byId("targets"), byId("targets").querySelector(`.tile:has([value="${added}"])`)];
+    const [list, tile] = [byId("targets"), findAll(byId("targets"), `.tile:has([value="${added}"])`, HTMLElement).at(0)];
     const offset = tile ? tile.offsetTop - list.offsetTop - list.scrollTop : 0;
     if (offset < 0 || offset > list.clientHeight - 40) list.scrollTop += offset - 3;
     this.chosen = ids;
-    for (const box of byId("targets").querySelectorAll("input")) box.checked = ids.includes(Number(box.value));
+    for (const box of list.querySelectorAll("input")) box.checked = ids.includes(Number(box.value));
   }
 
+  /** @param {number[]} ids */
   pick(ids) {
     this.mark(ids);
     this.onPick();
   }
 
+  /** @param {Tile} tile */
   #tile({ id, name, isPrivate }) {
     const picture = element("img", { src: `${API}targets/${id}/thumbnail/`, alt: "", loading: "lazy" });
     const button = element("button", { type: "button", title: name }, picture, element("span", {}, name));
-    const box = element("input", { type: "checkbox", value: id, ariaLabel: `Add ${name} to the set` });
+    const box = element("input", { type: "checkbox", value: String(id), ariaLabel: `Add ${name} to the set` });
     button.onclick = () => this.pick([id]);
     box.onchange = () => this.pick(box.checked ? [...this.chosen, id] : this.chosen.filter((other) => other !== id));
     return element("div", { className: "tile" }, button, box, ...(isPrivate ? [badge("private")] : []));
