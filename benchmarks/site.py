@@ -1,14 +1,16 @@
 """Running the real site and commands, for the benchmarks and the tests."""
 
+import hashlib
 import io
 import json
 import re
+import secrets
 import shutil
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
@@ -25,6 +27,8 @@ from decoder.kinds import open_decoder
 from simulation.setups import Setup
 
 _MANAGE = (sys.executable, str(Path(__file__).parents[1] / "manage.py"))
+#: Twenty requests a second take as much of the machine as the work that they wait for.
+_LAG, _LONGEST_PAUSE_S = 0.15, 1.0
 PASSWORD = "a lamp in the cortex"  # noqa: S105
 
 
@@ -51,12 +55,15 @@ def start(home: Path, *arguments: object) -> subprocess.Popen[bytes]:
     )
 
 
-def wait_for[T](find: Callable[[], T | None], seconds: float = 180, every_s: float = 0.05) -> T:
-    deadline = time.monotonic() + seconds
+def wait_for[T](
+    find: Callable[[], T | None], seconds: float = 180, every_s: float = 0.05, lag: float = 0
+) -> T:
+    """`lag` is the share of the wait by which it may notice late, and so look less often."""
+    started = time.monotonic()
     while not (found := find()):
-        if time.monotonic() > deadline:
+        if (waited_s := time.monotonic() - started) > seconds:
             raise TimeoutError(f"Nothing after {seconds} s")
-        time.sleep(every_s)
+        time.sleep(max(every_s, min(lag * waited_s, _LONGEST_PAUSE_S)))
     return found
 
 
@@ -101,11 +108,24 @@ class Site:
     def log(self) -> str:
         return self._log.read_text()
 
-    def client_for(self, user: str) -> httpx.Client:
-        token = optoscribe(self.home, "token", user, "--create").stdout.strip()
-        return httpx.Client(
-            base_url=f"{self.url}/api/v1/", headers={"Authorization": f"Token {token}"}, timeout=120
-        )
+    def client_for(self, user: str, *, administrator: bool = False) -> httpx.Client:
+        """With a new token, stored without the seconds that a command takes to start."""
+        secret = secrets.token_hex(20)
+        with transaction(self.home) as database:
+            database.execute(
+                "INSERT INTO auth_user (username, password, first_name, last_name, email, "  # noqa: S608
+                f"is_staff, is_active, is_superuser, date_joined) VALUES ('{user}', '!', '', '', "
+                f"'', false, true, {administrator}, '2027-01-01') ON CONFLICT DO NOTHING"
+            )
+            database.execute(
+                "INSERT INTO accounts_apitoken (digest, name, created, user_id) SELECT "  # noqa: S608
+                f"'{hashlib.sha256(secret.encode()).hexdigest()}', 'Script', '2027-01-01', id "
+                f"FROM auth_user WHERE username = '{user}'"
+            )
+        return self.client({"Authorization": f"Token {secret}"})
+
+    def client(self, headers: Mapping[str, str]) -> httpx.Client:
+        return httpx.Client(base_url=f"{self.url}/api/v1/", headers=headers, timeout=120)
 
     def login_of(self, user: str) -> dict[str, str]:
         """The cookie of a session, as the site would set it."""
@@ -165,12 +185,12 @@ class Site:
         ) as socket:
             yield from map(json.loads, socket)
 
-    def finished(self, path: str, seconds: float = 300, every_s: float = 0.05) -> Any:
+    def finished(self, path: str, seconds: float = 300) -> Any:
         def state_at_end() -> Any:
             state = self.get(path)
             return state["status"] not in ("queued", "running") and state
 
-        return wait_for(state_at_end, seconds, every_s)
+        return wait_for(state_at_end, seconds, lag=_LAG)
 
     def made(self, route: str, name: str, **fields: object) -> dict[str, Any]:
         """Named work of the setup, once it is done. It is queued or resumed if need be."""
@@ -181,7 +201,7 @@ class Site:
             answer = self.api.post(f"{route}/", json={"setup": self.setup, "name": name, **fields})
             assert answer.is_success, answer.text
             row = answer.json()
-        state = self.finished(f"{route}/{row['id']}/", 36_000, every_s=0.5)
+        state = self.finished(f"{route}/{row['id']}/", 36_000)
         assert state["status"] == "done", state["error"]
         return dict(state)
 

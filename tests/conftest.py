@@ -58,13 +58,24 @@ def small_engine():
     return NativeEngine(Setup.build(PRESETS["small"]))
 
 
+def _shorten_schedule(monkeypatch):
+    folders = Path(__file__).with_name("support") / "brief", Path(__file__).parents[1]
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, folders)))
+
+
 @pytest.fixture(scope="session")
-def prepared_home(tmp_path_factory):
-    """Do not change it: copy it. Runs that name the same $PREPARED_HOME share the work."""
+def prepared_home(request, tmp_path_factory):
+    """Do not change it: copy it. Runs that name the same $PREPARED_HOME share the work.
+
+    Its decoders are trained as a user's are if any slow test is to run, and otherwise briefly.
+    """
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
-    home = Path(os.environ.get("PREPARED_HOME") or shared / "prepared")
-    with FileLock(f"{home}.lock"):
+    is_brief = not any(item.get_closest_marker("slow") for item in request.session.items)
+    home = Path(f"{os.environ.get('PREPARED_HOME') or shared / 'prepared'}{'-brief' * is_brief}")
+    with FileLock(f"{home}.lock"), pytest.MonkeyPatch.context() as monkeypatch:
+        if is_brief:
+            _shorten_schedule(monkeypatch)
         home.mkdir(exist_ok=True)
         (home / SQLITE).touch(0o600)
         optoscribe(home, "prepare", "--setup", "tiny")
@@ -77,8 +88,7 @@ def prepared_home(tmp_path_factory):
 @pytest.fixture
 def brief_schedule(monkeypatch):
     """For tests of a preparation's steps, and not of its decoders' quality."""
-    folders = Path(__file__).with_name("support") / "brief", Path(__file__).parents[1]
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, folders)))
+    _shorten_schedule(monkeypatch)
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 import os
 
-import httpx
 import numpy as np
 import pytest
 
@@ -27,7 +26,7 @@ def test_a_backup_of_a_working_site_restores_and_goes_on(site, tmp_path):
     assert "holds a lab already" in optoscribe(site.home, "restore", backup, status=1).stderr
     optoscribe(home := tmp_path / "home", "restore", backup)
     with Site(home, "tiny") as restored:
-        restored.api = httpx.Client(base_url=f"{restored.url}/api/v1/", headers=site.api.headers)
+        restored.api = restored.client(site.api.headers)
         resumed = restored.outcome(experiment)
         assert (resumed["status"], resumed["scores"]) == ("done", whole["scores"])
         np.testing.assert_array_equal(

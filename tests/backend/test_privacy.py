@@ -14,7 +14,6 @@ from websockets.sync.client import connect
 from benchmarks.site import Site, npy
 from tests.backend.test_gallery import QUICK, new_target
 from tests.backend.test_learning import created
-from tests.support.members import client_of
 
 NAMES = ("ann", "ben", "cy")
 OF_EXPERIMENT = ("", "trials/", "maps/", "lineage/", "thumbnail/", "arrays/all/", "comparison/")
@@ -46,8 +45,8 @@ class Thing:
 class Lab:
     def __init__(self, site, rng):
         self.site, self.rng, self.targets, self.experiments = site, rng, [], []
-        self.apis = {name: client_of(site, name) for name in NAMES}
-        self.administrator = client_of(site, "boss", administrator=True)
+        self.apis = {name: site.client_for(name) for name in NAMES}
+        self.administrator = site.client_for("boss", administrator=True)
         self.pages = httpx.Client(base_url=site.url, cookies=site.login_of(NAMES[0]))
 
     def may_know(self, name, target):
@@ -121,7 +120,7 @@ class Lab:
                 socket_of(self.site, self.apis[name], experiment.id)
         self.administrator.patch(path, json={"active": True})
         assert {self.apis[name].get(route).status_code for route in LISTS} == {401}
-        self.apis[name] = client_of(self.site, name)
+        self.apis[name] = self.site.client_for(name)
 
     def check(self, name):
         api = self.apis[name]
@@ -162,7 +161,7 @@ def test_no_sequence_of_actions_shows_a_member_what_the_rule_forbids(home, monke
 
 @pytest.fixture(scope="module")
 def ben(site):
-    return client_of(site, "ben")
+    return site.client_for("ben")
 
 
 def test_a_private_experiment_takes_its_upload_its_pattern_and_its_limits_with_it(site, ben):
@@ -202,7 +201,7 @@ def test_an_owner_sees_who_reaches_a_target_withdraws_it_and_removes_it(site, be
 
 
 def test_deactivation_closes_an_idle_socket(site):
-    leaver, boss = client_of(site, "leaver"), client_of(site, "boss", administrator=True)
+    leaver, boss = site.client_for("leaver"), site.client_for("boss", administrator=True)
     path = f"members/{leaver.get('members/me/').json()['id']}/"
     with site.frozen_worker():
         experiment = created(leaver.post("experiments/", json={"targets": [1], **QUICK}))["id"]

@@ -9,7 +9,6 @@ from tests.backend.test_learning import created
 from tests.readers.test_cells import POSITIONS, kilosort, nest
 from tests.support import files
 from tests.support.cells import primate_bars
-from tests.support.members import client_of
 
 
 def hold(client, **contents):
@@ -23,7 +22,7 @@ def test_held_files_serve_their_sender_alone_until_they_are_let_go(site):
     preview = site.api.post("targets/preview/", data=fields).json()
     assert (preview["problem"], preview["choices"]["roles"]) == ("", "cell,time")
     assert "It joins 2 files." in created(site.api.post("targets/", data=fields))["notes"]
-    other = client_of(site, "nosy")
+    other = site.client_for("nosy")
     other.delete(f"uploads/{fields['upload']}/")
     assert other.post("targets/preview/", data=fields).status_code == 409
     assert site.api.post("targets/preview/", data=fields).status_code == 200

@@ -32,7 +32,9 @@ def test_ours_beat_proportional_which_beats_replay(fitted):
     assert max(optimised, instant) < proportional < error(shown) < error(shown[::-1])
 
 
-@pytest.mark.parametrize("name", ["optimised", "instant", "proportional"])
+@pytest.mark.parametrize(
+    "name", [pytest.param("optimised", marks=pytest.mark.slow), "instant", "proportional"]
+)
 def test_a_pattern_is_in_range_and_lights_the_letter(fitted, name):
     letter = letter_f(Grid(24, 30))
     pattern = fitted[name].decode(25 * letter)
