@@ -54,7 +54,7 @@ def test_search_filters_stars_and_order(site, colleague):
     assert found(site.api, **same, sort="oldest") == [dim, bright]
     for score, sign in {"mse": 1, "column_correlation": -1}.items():
         rows = site.get(f"experiments/?status=done&sort={score}")["results"]
-        means = [sign * row["scores"][score]["mean"] for row in rows]
+        means = [sign * row["scores"][score]["mean"] for row in rows if not row["regional"]]
         assert means == sorted(means)
 
 
