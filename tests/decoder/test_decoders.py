@@ -15,6 +15,7 @@ from simulation import pictures
 from simulation.errors import InputError
 from simulation.maps import Grid
 from simulation.samples import letter_f
+from simulation.vision.eye import Eye
 
 
 @pytest.mark.slow
@@ -113,6 +114,22 @@ def test_a_stated_kind_decides_the_pattern_whatever_the_target_looks_like(fitted
         goal = Goal.of(torch.from_numpy(trial[None]), [kind])
         costs = {k: cost(torch.from_numpy(p[None]), goal).item() for k, p in patterns.items()}
         assert min(costs, key=costs.get) == kind
+
+
+@pytest.mark.slow
+def test_a_map_of_each_cells_rate_is_met_best_as_a_prediction(fitted):
+    """In the spiking cortex, bin by bin, and at little cost at column scale."""
+    engine, shown = fitted["engine"], pictures.generate(pictures.NATURAL, 3, 24, seed=7)
+    targets_hz, misses_hz = Eye(engine).rates_hz(shown, 16, seed=0).mean(1), []
+    for kind in ("prediction", "mean"):
+        patterns = fitted["optimised"].decode(targets_hz, target_kind=kind)
+        evoked_hz = engine.rates_hz(patterns, 16, seed=0, stream="verification").mean(1)
+        misses_hz.append(evoked_hz - targets_hz)
+    as_prediction, as_mean = np.square(misses_hz).mean((2, 3))
+    assert (as_prediction < 0.8 * as_mean).all()
+    assert (as_prediction < 0.25 * targets_hz.var((1, 2))).all()
+    as_prediction, as_mean = np.square(engine.setup.spec.grid.blur(np.array(misses_hz)))
+    assert as_prediction.mean() < 1.25 * as_mean.mean()
 
 
 def test_a_warm_start_is_stored_and_reaches_the_same_cost_in_fewer_steps(fitted, tmp_path):

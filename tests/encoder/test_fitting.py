@@ -43,8 +43,10 @@ def fit(tmp_path_factory):
     return Fit.open(folder / "fit")
 
 
-def test_it_beats_a_linear_model_of_cells_with_rectified_inputs(fit):
+def test_it_beats_the_quadratic_and_the_linear_model_of_cells_with_rectified_inputs(fit):
     gains = fit.mean_gains()
+    assert gains["encoder"] > 1.03 * gains["gqm"]
+    assert np.mean(fit.gains["encoder"] > fit.gains["gqm"]) > 0.7
     assert gains["encoder"] > gains["ln"] > 0.2
     assert gains["gqm"] > 0.2
     assert len(fit.gains["encoder"]) == 96
