@@ -10,6 +10,7 @@ import numpy as np
 from decoder.controllers import Controller
 from decoder.limits import NO_LIMITS, Limits
 from decoder.target_kinds import TARGET_KINDS, TargetKind, likely_kind
+from decoder.upgrading import upgraded
 from learning import files
 from simulation.errors import InputError
 from simulation.light import Light
@@ -83,4 +84,5 @@ class Decoder(Controller):
             raise InputError(f"This file holds a {header.kind} decoder, not a {cls.kind} one.")
         if header.setup != setup.fingerprint and not (header.is_transfer and cls.transfers):
             raise InputError("This decoder was fitted for another setup.")
-        return cls.restore(setup, header.settings, weights)
+        # A lab's own files are rewritten once, but one that was downloaded may be of any release.
+        return cls.restore(setup, header.settings, upgraded(header, weights, lambda: setup))

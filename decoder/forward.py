@@ -192,14 +192,8 @@ class ForwardModel(WithFixedArrays):
 
     @classmethod
     def restore(cls, setup: Setup, weights: dict[str, np.ndarray]) -> Self:
-        """A file without `column_noise` gets its power law. One without `inhibition` has none."""
         model = cls(setup)
-        initial = {
-            name: value
-            for name, value in model.state_dict().items()
-            if name.startswith(("column_noise.", "inhibition."))
-        }
-        model.load_state_dict(initial | tensors_of(weights))
+        model.load_state_dict(tensors_of(weights))
         return model
 
     def blur(self, maps: Tensor) -> Tensor:

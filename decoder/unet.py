@@ -89,11 +89,8 @@ class UNet(WithFixedArrays):
 
     @classmethod
     def restore(cls, setup: Setup, weights: dict[str, np.ndarray]) -> Self:
-        """A file without `interneurons` ignores them."""
         network = cls(setup)
-        own = network.interneurons
-        initial = own.state_dict(prefix="interneurons.") if own else {}
-        network.load_state_dict(initial | tensors_of(weights))
+        network.load_state_dict(tensors_of(weights))
         return network
 
     def logits(self, goal: Goal) -> Tensor:

@@ -107,9 +107,7 @@ def fill(
 
 
 def read_chunk(path: Path) -> Pairs:
-    """A chunk that names no split is all for training."""
-    arrays = storage.load_arrays(path)
-    return Pairs(**{"split": np.zeros(len(arrays["patterns"]), np.uint8), **arrays})
+    return Pairs(**storage.load_arrays(path, *Pairs._fields))
 
 
 class Stream:

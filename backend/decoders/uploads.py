@@ -1,6 +1,7 @@
 """Storing a decoder's file that someone brings."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from django.contrib.auth.models import User
@@ -14,8 +15,10 @@ from backend.setups.models import SetupRow
 from backend.storage.files import adopt, incoming
 from backend.web import places
 from decoder.kinds import open_foreign
-from learning import files, tensor_files
+from decoder.upgrading import upgrade_file
+from learning import files
 from simulation import storage
+from simulation.errors import DamagedError
 from simulation.memory import reserving
 
 
@@ -36,10 +39,12 @@ def store_decoder(setup: SetupRow, name: str, path: Path, owner: User) -> Decode
     # The copy is slow, so it gets its name only once the row is sure.
     with incoming() as folder:
         with places.importing(), reserving(2 * path.stat().st_size, "This decoder"):
-            open_foreign(path, runtime.model(setup))
+            model = runtime.model(setup)
             with storage.replacing(copy := folder / "copy") as draft:
                 shutil.copyfile(path, draft)
-            tensor_files.seal(copy)
+            with suppress(DamagedError):  # which opening it explains
+                upgrade_file(copy, lambda: model)
+            open_foreign(copy, model)
         with transaction.atomic():
             check_free(setup, name)
             row.save()

@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 import psutil
@@ -12,13 +13,15 @@ from django.db import DEFAULT_DB_ALIAS, connection
 from backend import RELEASE
 from backend.experiments.models import Pattern
 from backend.experiments.rescoring import rescore
+from backend.setups import building
 from backend.setups.models import SetupRow
 from backend.storage import home
 from backend.targets.models import Target, checksum_of
 from backend.upkeep import rows
 from backend.upkeep.backups import keep_way_back
 from decoder.target_kinds import TargetKind, likely_kind
-from learning import tensor_files
+from decoder.upgrading import upgrade_file
+from learning.upgrading import upgrade_chunk
 from simulation import setups, storage
 from simulation.errors import DamagedError, InputError
 
@@ -63,21 +66,34 @@ def _kind_of(target: Target) -> TargetKind:
     return likely_kind(target.array("rates_hz"), target.setup.spec.trial_ms, target.region())
 
 
+def _model_of(setup: SetupRow) -> setups.Setup:
+    """A damaged one will be mended, and its decoders must then open."""
+    try:
+        return setups.Setup.open(setup.model_folder)
+    except DamagedError:
+        return building.built(setup)
+
+
 def _upgrade_files(setup: SetupRow) -> None:
     """It can be repeated. What is damaged is left as it is, for `checkdata` to name."""
     if setup.fingerprint and not storage.is_sealed(setup.model_folder):
         with suppress(DamagedError):
             setups.Setup.open(setup.model_folder)
             storage.seal_folder(setup.model_folder)
+    model = cache(partial(_model_of, setup))
     for path in list(setup.folder.rglob("[!.]*.safetensors")):
+        with suppress(InputError):  # damaged, or with a header that cannot be read
+            upgrade_file(path, model)
+    for path in list(setup.folder.glob("datasets/*/[0-9]*.npz")):
         with suppress(DamagedError):
-            tensor_files.seal(path)
+            upgrade_chunk(path)
     for target in setup.targets.filter(checksum=""):
         with suppress(DamagedError):
             target.kind, target.checksum = _kind_of(target), checksum_of(target.array("rates_hz"))
         Pattern.objects.filter(target=target, target_kind="").update(target_kind=target.kind)
         target.save(update_fields=["kind", "checksum"])
-    for pk in list(setup.experiments.exclude(scores=None).values_list("pk", flat=True)):
+    unscaled = setup.experiments.exclude(scores=None).exclude(scores__has_key="scale")
+    for pk in list(unscaled.values_list("pk", flat=True)):
         rescore(setup.experiments.get(pk=pk))
     SetupRow.objects.filter(pk=setup.pk).update(needs_upgrade=False)
 
@@ -96,5 +112,5 @@ def upgrade() -> None:
                 )
             rows.migrate(DEFAULT_DB_ALIAS)
         for setup in SetupRow.objects.filter(needs_upgrade=True):
-            print(f"Adding checksums to setup {setup}, and rescoring it.", file=sys.stderr)
+            print(f"Upgrading the files and scores of setup {setup}.", file=sys.stderr)
             _upgrade_files(setup)

@@ -16,6 +16,7 @@ from tests.support import stores
 
 pytestmark = pytest.mark.slow
 RELEASES = sorted(path.name.removesuffix(".tar.xz") for path in stores.FOLDER.glob("*.tar.xz"))
+REQUEST = {"setup": stores.SETUP, "targets_hz": (9 * np.tri(12)).tolist()}
 
 
 def dump(path):
@@ -32,6 +33,7 @@ def tables(path):
 @pytest.mark.parametrize("release", RELEASES)
 def test_what_a_release_stored_opens_whole(release, tmp_path, brief_schedule):
     expected, home = stores.unpack(release, tmp_path), tmp_path / "home"
+    earlier_file = next(tmp_path.rglob("optimised-starter.safetensors")).read_bytes()
     if has_vision := not home.exists():
         optoscribe(home, "restore", tmp_path / "backup")
     with Site(home, stores.SETUP) as site:
@@ -46,6 +48,13 @@ def test_what_a_release_stored_opens_whole(release, tmp_path, brief_schedule):
         if len(old["targets"]) > 1:
             both = old["scores"]["error_removed_by_scale"]
             assert old["scores"]["error_removed"] == both["columns"] != both["bins"]
+        sent = {"data": {"setup": stores.SETUP}, "files": {"file": ("brought", earlier_file)}}
+        created(site.api.post("decoders/", **sent))
+        brought, kept = (
+            site.api.post("decode/", json={**REQUEST, "decoder": name}).raise_for_status().json()
+            for name in ("brought", "optimised-starter")
+        )
+        assert brought["patterns"] == kept["patterns"]
         if (bundle := tmp_path / "bundle.zip").exists():
             copy = site.api.post("experiments/import/", files={"file": bundle.read_bytes()})
             assert created(copy)["scores"] == old["scores"]

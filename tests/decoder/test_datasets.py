@@ -7,7 +7,6 @@ from decoder import recipes
 from decoder.statistics import describe
 from learning import datasets
 from learning.datasets import Split, Stream
-from simulation import storage
 from simulation.errors import InputError
 from tests.decoder.conftest import import_arrays, toy_arrays
 
@@ -70,12 +69,6 @@ def test_a_stream_gives_each_pair_of_its_split_once(numbered, size, seed):
     assert {len(batch) for batch in batches[:-1]} <= {size}
     order = np.concatenate(batches).tolist()
     assert order != sorted(order) == [number for number in range(600) if number % 10]
-
-
-def test_a_chunk_of_the_first_release_is_all_for_training(tmp_path):
-    arrays = {name: np.ones((5, 2, 2)) for name in ("patterns", "cell_counts", "rates_hz")}
-    storage.save_arrays(tmp_path / "00000.npz", arrays)
-    assert [Stream([tmp_path], split).count for split in Split] == [5, 0, 0]
 
 
 def as_mozaik(stack):

@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from safetensors.numpy import save_file
 
 from decoder.forward import ForwardModel
 from decoder.objective import Goal, Objective
@@ -144,13 +143,3 @@ def test_a_warm_start_is_stored_and_reaches_the_same_cost_in_fewer_steps(fitted,
     )
     assert warm.steps < cold.steps / 2
     assert warmed < 1.005 * settled
-
-
-def test_an_optimised_decoder_of_the_first_release_opens(fitted, tmp_path):
-    """Its file has no record, and no weights for the noise at column scale."""
-    decoder, target = fitted["optimised"], fitted["reference"].pictures_hz[0]
-    weights = {k: v for k, v in decoder.contents().weights.items() if "column_noise" not in k}
-    metadata = {"format_version": "1", "kind": "optimised", "settings": '{"steps": 40}'}
-    save_file(weights, tmp_path / "old", {**metadata, "setup": decoder.setup.fingerprint})
-    pattern = Optimised.open(tmp_path / "old", decoder.setup).decode(target)
-    assert np.corrcoef(pattern.ravel(), decoder.decode(target).ravel())[0, 1] > 0.9

@@ -78,18 +78,6 @@ def test_a_target_below_rest_is_within_reach_down_to_what_light_leaves(brief):
     assert shares(SILENCE, Limits(dead_leds=LEFT))["outside_array"] == 0.5
 
 
-@pytest.mark.parametrize("populations", [("L23I",), ("L23E", "L23I")])
-def test_a_file_without_weights_for_the_interneurons_opens_and_ignores_them(tiny, populations):
-    """Such a file has the weights of a setup with the opsin in L23E alone."""
-    model, network = seeded(lambda: ForwardModel(tiny), 0), seeded(lambda: UNet(tiny), 0)
-    stored = Optimised(tiny, model, Instant(tiny, network)).contents()
-    assert not [name for name in stored.weights if "inhibition" in name or "interneurons" in name]
-    opened = Optimised.restore(with_opsin(tiny, *populations), *stored)
-    assert not opened.model.inhibition(torch.ones(1, 24, 24)).any()
-    assert not opened.warm_start.network.interneurons().any()
-    assert np.isfinite(opened.decode(10.0 * LEFT)).all()
-
-
 def test_an_instant_that_has_gone_dark_can_learn_its_way_back(tiny):
     setup, rng = with_opsin(tiny, "L23E", "L23I"), np.random.default_rng(0)
     network = seeded(lambda: UNet(setup), 0)
