@@ -4,6 +4,8 @@ import os
 import sys
 from importlib import import_module
 
+from backend.jobs.starting import importing
+
 _COMMANDS = {
     "serve": "Run the site and its workers.",
     "work": "Run more workers for a site.",
@@ -45,11 +47,15 @@ def main() -> None:
         os.environ["GOMP_SPINCOUNT"] = "0" if sys.argv[1] in ("serve", "web") else "20000"
     # Huge pages halve the time of a training step that allocates large gradients.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
-    from django.core.exceptions import ImproperlyConfigured
-    from django.core.management import execute_from_command_line
+    with importing():
+        import django
+        from django.core.exceptions import ImproperlyConfigured
+        from django.core.management import execute_from_command_line
 
-    try:
-        import_module("backend.settings")
-    except (ImproperlyConfigured, ValueError, OSError) as error:
-        sys.exit(f"The settings cannot be used: {error}")
+        try:
+            import_module("backend.settings")
+        except (ImproperlyConfigured, ValueError, OSError) as error:
+            sys.exit(f"The settings cannot be used: {error}")
+        django.setup()
+        import_module("backend.management.base")
     execute_from_command_line(["optoscribe", *sys.argv[1:]])

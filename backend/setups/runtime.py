@@ -15,6 +15,7 @@ import numpy as np
 from django.db import connection
 
 from backend.errors import NotReadyError
+from backend.jobs.starting import importing
 from backend.setups.models import SetupRow
 from backend.storage.keeping import KEPT
 from simulation import storage
@@ -103,7 +104,7 @@ def preload_in_background() -> None:
     """Pay for imports and warm-up before the first request does."""
 
     def preload() -> None:
-        with opening:
+        with opening, importing():
             pkgutil.resolve_name("decoder.scores")
             pkgutil.resolve_name("decoder.optimised")
         for setup in SetupRow.objects.filter(KEPT, has_samples=True).order_by("pk")[:2]:
