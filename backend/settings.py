@@ -55,7 +55,6 @@ INSTALLED_APPS = [
     "django.contrib.contenttypes",
     "django.contrib.sessions",
     "axes",
-    "django_tasks_db",
     "backend.accounts",
     "backend.jobs",
     "backend.setups",
@@ -126,7 +125,19 @@ DATABASES = {"default": _database}
 
 #: Each has its own workers, so that a verification never waits behind training or a slow engine.
 LANES = ["verification", "training", "slow-engines"]
-TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": ["default", *LANES]}}
+#: By kind of job. Each takes a `Lease`, and picks up from whatever an earlier attempt stored.
+JOB_HANDLERS = {
+    "prepare": "backend.upkeep.mending.prepare_job",
+    "prepare-full": "backend.upkeep.mending.prepare_job",
+    "dataset": "backend.datasets.making.generate_job",
+    "train": "backend.fitting.training.train_job",
+    "record": "backend.vision.recordings.record_job",
+    "encoder": "backend.vision.encoders.train_job",
+    "pathway": "backend.vision.pathways.fit_job",
+    "see": "backend.vision.percepts.see_job",
+    "doctor": "backend.mozaik.checkup.checkup_job",
+    "verify": "backend.experiments.verification.verify_job",
+}
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

@@ -67,8 +67,7 @@ class Lease:
             self._turn_ends = now + turn_s
             return
         self._turn_ends = now + _REPORT_EVERY_S
-        others = Job.objects.filter(lane=job.lane, status=Status.QUEUED).exclude(owner=job.owner_id)
-        if others.exclude(not_before__gt=timezone.now()).exists():
+        if Job.objects.due(job.lane).exclude(owner=job.owner_id).exists():
             raise TurnOverError
 
     def check(self) -> None:

@@ -3,6 +3,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
+from django.utils import timezone
 
 
 class Status(models.TextChoices):
@@ -21,9 +22,13 @@ class JobQuerySet(models.QuerySet["Job"]):
         """Update, in a way that the sockets' watcher notices."""
         return self.update(revision=models.F("revision") + 1, **fields)
 
+    def due(self, lane: str) -> JobQuerySet:
+        """Those that a worker of the lane could start now."""
+        return self.filter(lane=lane, status=Status.QUEUED).exclude(not_before__gt=timezone.now())
+
 
 class Job(models.Model):
-    """The state of one piece of queued work. The queue itself only says when to look at it."""
+    """One piece of work. The queued rows are the queue."""
 
     kind = models.CharField(max_length=20)
     lane = models.CharField(max_length=32)
@@ -41,6 +46,8 @@ class Job(models.Model):
     furthest = models.FloatField(default=0)
     #: People take turns in each lane. The site's own work has none.
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    #: Its place in its lane: when it was submitted, or when its owner's last turn there ended.
+    in_line_since = models.DateTimeField(default=timezone.now)
     #: When to see again whether what it waits for is there.
     not_before = models.DateTimeField(null=True)
 

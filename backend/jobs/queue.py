@@ -6,13 +6,11 @@ from datetime import timedelta
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.tasks import TaskResultStatus
+from django.db.models.functions import Coalesce
 from django.utils import timezone
-from django.utils.module_loading import import_string
-from django_tasks_db.models import DBTaskResult
 
 from backend.errors import ConflictError
-from backend.jobs.lease import HEARTBEAT_S
+from backend.jobs.lease import HEARTBEAT_S, Lease
 from backend.jobs.models import UNFINISHED, Job, Status
 
 MOST_UNFINISHED = 500
@@ -27,9 +25,7 @@ def submit(kind: str, lane: str, owner: User | None = None) -> Job:
         raise ConflictError(
             f"You may have {MOST_UNFINISHED} unfinished jobs. Wait for some to end."
         )
-    job = Job.objects.create(kind=kind, lane=lane, owner=owner)
-    deal()
-    return job
+    return Job.objects.create(kind=kind, lane=lane, owner=owner)
 
 
 def require_restartable(job: Job, by: User | None) -> None:
@@ -37,35 +33,29 @@ def require_restartable(job: Job, by: User | None) -> None:
         raise PermissionDenied("An administrator cancelled it, so only one can start it again.")
 
 
-def _due() -> dict[tuple[int, int], Job]:
-    """By id and priority. Someone who has a worker already gets another only if it is idle."""
-    served = set(Job.objects.filter(status=Status.RUNNING).values_list("lane", "owner"))
-    firsts: dict[object, Job] = {}
-    for job in Job.objects.filter(status=Status.QUEUED).order_by("pk"):
-        firsts.setdefault(job.pk if job.not_before else (job.lane, job.owner_id), job)
-    return {(job.pk, -((job.lane, job.owner_id) in served)): job for job in firsts.values()}
+def claim_next(lane: str, worker: str) -> Lease | None:
+    """Take the job whose turn it is. Someone who has a worker already gets only an idle one."""
+    if not Job.objects.due(lane).exists():  # so an idle worker never holds up a writer
+        return None
+    with transaction.atomic():
+        running = Job.objects.filter(lane=lane, status=Status.RUNNING)
+        served = set(running.values_list("owner", flat=True))
+        line = Job.objects.due(lane).order_by(Coalesce("not_before", "in_line_since"), "pk")
+        for pk, _ in sorted(line.values_list("pk", "owner"), key=lambda job: job[1] in served):
+            if (lease := Lease(pk, worker)).claim():
+                return lease
+    return None
 
 
-@transaction.atomic
-def deal() -> None:
-    """Give a task to each person's first job in each lane, so that people take turns.
-
-    A job that waits for something has a task of its own, and so holds up no other.
-    """
-    run, due = import_string("backend.jobs.running.run"), _due()
-    tasks = DBTaskResult.objects.filter(status=TaskResultStatus.READY)
-    listed = tasks.values_list("pk", "args_kwargs", "priority")
-    stale = [pk for pk, call, priority in listed if not due.pop((call["args"][0], priority), None)]
-    (DBTaskResult.objects.finished() | DBTaskResult.objects.filter(pk__in=stale)).delete()
-    for (pk, priority), job in due.items():
-        after = job.not_before or timezone.now()
-        run.using(queue_name=job.lane, priority=priority, run_after=after).enqueue(pk)
+def end_turn(job: Job) -> None:
+    """Send its owner's jobs to the back of its lane, so that people take turns."""
+    own = Job.objects.filter(lane=job.lane, owner=job.owner_id, status=Status.QUEUED)
+    own.update(in_line_since=timezone.now())
 
 
 @transaction.atomic
 def release(worker: str, *, crash: str = "") -> None:
     """Queue again whatever a worker held when it ended. `crash` says how, unless we stopped it."""
-    DBTaskResult.objects.running().filter(worker_ids__0=worker).delete()
     for job in Job.objects.filter(status=Status.RUNNING, worker=worker):
         row = Job.objects.filter(pk=job.pk)
         # A job that gets further each time is not what kills its workers.
@@ -76,7 +66,7 @@ def release(worker: str, *, crash: str = "") -> None:
         else:
             furthest = max(job.furthest, job.progress)
             row.change(status=Status.QUEUED, crashes=crashes, furthest=furthest, remaining_s=None)
-    deal()
+        end_turn(job)
 
 
 def release_silent(*, sparing: Collection[str] = ()) -> None:
@@ -84,4 +74,3 @@ def release_silent(*, sparing: Collection[str] = ()) -> None:
     silent = Job.objects.filter(status=Status.RUNNING, heartbeat__lt=timezone.now() - _SILENCE)
     for worker in set(silent.values_list("worker", flat=True)) - set(sparing):
         release(worker, crash="stopped answering")
-    deal()

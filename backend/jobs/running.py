@@ -5,46 +5,23 @@ import time
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection, transaction
-from django.tasks import TaskContext, task
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from backend.errors import NotReadyError
 from backend.jobs.lease import Lease, LeaseLostError, TurnOverError
 from backend.jobs.models import Job, Status
-from backend.jobs.queue import deal
+from backend.jobs.queue import end_turn
 from backend.storage import disk
 from simulation.errors import EngineError, InputError, UnavailableError
 
-#: Each takes a `Lease`, and picks up from whatever an earlier attempt stored.
-HANDLERS = {
-    "prepare": "backend.upkeep.mending.prepare_job",
-    "prepare-full": "backend.upkeep.mending.prepare_job",
-    "dataset": "backend.datasets.making.generate_job",
-    "train": "backend.fitting.training.train_job",
-    "record": "backend.vision.recordings.record_job",
-    "encoder": "backend.vision.encoders.train_job",
-    "pathway": "backend.vision.pathways.fit_job",
-    "see": "backend.vision.percepts.see_job",
-    "doctor": "backend.mozaik.checkup.checkup_job",
-    "verify": "backend.experiments.verification.verify_job",
-}
 _UNFORESEEN = "It met a fault that we did not foresee. The server's log has the details."
 _SOON_S, _LATER_S = 0.5, 5.0
 _DATABASE_ERRORS = OperationalError, InterfaceError
 
 logger = logging.getLogger(__name__)
-
-
-@task(takes_context=True)
-def run(context: TaskContext[..., None], job_id: int) -> None:
-    lease = Lease(job_id, context.task_result.worker_ids[-1])
-    with transaction.atomic():
-        is_ours = lease.claim()
-        deal()
-    if is_ours:
-        work(lease)
 
 
 def _waiting(reason: object, seconds: float) -> dict[str, Any]:
@@ -75,7 +52,12 @@ def _settle(lease: Lease, fields: dict[str, Any]) -> None:
         try:
             with transaction.atomic():
                 lease.row.change(remaining_s=None, **fields)
-                return deal()
+                # Finding that it must wait costs its owner no turn.
+                if "not_before" not in fields and (
+                    job := Job.objects.filter(pk=lease.job_id).first()
+                ):
+                    end_turn(job)
+            return
         except _DATABASE_ERRORS as error:
             logger.warning("Job %s cannot record how it ended yet: %s", lease.job_id, error)
             connection.close()
@@ -88,7 +70,7 @@ def work(lease: Lease) -> None:
     try:
         disk.require_room()
         with lease.beating():
-            import_string(HANDLERS[Job.objects.get(pk=lease.job_id).kind])(lease)
+            import_string(settings.JOB_HANDLERS[Job.objects.get(pk=lease.job_id).kind])(lease)
     except LeaseLostError:
         pass
     except Exception as error:

@@ -16,6 +16,7 @@ from django.db.models import Model
 
 from backend.jobs.models import Status
 from backend.storage.files import incoming
+from backend.upkeep import old_queue
 from simulation.errors import InputError
 
 _ALIAS = "backup"
@@ -101,7 +102,7 @@ def as_now() -> Iterator[str]:
 
 
 def _models(apps: Apps) -> list[type[Model]]:
-    """Logins and the queue's tasks are left out: they are made again."""
+    """Logins are left out: they are made again."""
     found, ours = apps.get_models(include_auto_created=True), _our_labels()
     return [apps.get_model("auth.User"), *(each for each in found if each._meta.app_label in ours)]
 
@@ -137,3 +138,4 @@ def snapshot(path: Path) -> None:
     with _attached(path) as alias:
         state = MigrationExecutor(connections[alias]).migrate([], plan)
         copy_rows(DEFAULT_DB_ALIAS, alias, state.apps)
+        old_queue.carry_over(DEFAULT_DB_ALIAS, alias)

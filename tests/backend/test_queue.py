@@ -1,18 +1,19 @@
 import errno
+import signal
 from datetime import timedelta
 
 import pytest
 from django.contrib.auth.models import User
 from django.db import OperationalError
 from django.utils import timezone
-from django_tasks_db.management.commands.db_worker import Worker
-from django_tasks_db.models import DBTaskResult
 
 from backend.errors import ConflictError, NotReadyError
 from backend.jobs import lease as leases
 from backend.jobs import queue, running
+from backend.jobs import worker as workers
 from backend.jobs.lease import Lease, LeaseLostError
 from backend.jobs.models import Job
+from backend.jobs.worker import Worker
 from backend.storage import disk
 from simulation.errors import EngineError, UnavailableError
 
@@ -24,8 +25,8 @@ def handler(lease):
 
 
 @pytest.fixture
-def job(monkeypatch):
-    monkeypatch.setitem(running.HANDLERS, "test", f"{__name__}.handler")
+def job(settings):
+    settings.JOB_HANDLERS = {"test": f"{__name__}.handler"}
     return queue.submit("test", "verification")
 
 
@@ -33,18 +34,17 @@ def job(monkeypatch):
 def work(job, monkeypatch):
     def run_with(function):
         monkeypatch.setattr(f"{__name__}.handler", function)
-        options = {"interval": 0, "batch": True, "startup_delay": False, "max_tasks": 1}
-        Worker(
-            queue_names=["*"],
-            excluded_queue_names=[],
-            backend_name="default",
-            worker_id="w",
-            **options,
-        ).run()
+        Worker(job.lane, "w").take_turn()
         job.refresh_from_db()
         return job
 
     return run_with
+
+
+def claims(count):
+    """The job that each of that many new workers takes."""
+    taken = (queue.claim_next("verification", f"w{number}") for number in range(count))
+    return [lease and lease.job_id for lease in taken]
 
 
 def raising(error):
@@ -80,8 +80,31 @@ def test_a_failure_says_why(work, error, said):
 def test_a_job_that_must_wait_goes_back_on_the_queue_and_holds_up_no_other(work, error, said):
     job = work(raising(error))
     assert (job.status, job.stage) == ("queued", said)
-    queue.submit("test", "verification")
-    assert DBTaskResult.objects.filter(status="READY").count() == 2
+    Job.objects.update(not_before=timezone.now() + timedelta(hours=1))
+    later = queue.submit("test", job.lane)
+    assert claims(2) == [later.pk, None]
+    Job.objects.filter(pk=job.pk).update(not_before=timezone.now())
+    assert claims(1) == [job.pk]
+
+
+def test_jobs_that_keep_waiting_never_starve_their_owners_others(job, work, monkeypatch):
+    def wait_unless_last(lease):
+        if lease.job_id != last.pk:
+            raise NotReadyError("Waiting for the last.")
+
+    monkeypatch.setattr(running, "_SOON_S", 0)
+    _, last = (queue.submit("test", job.lane) for _ in range(2))
+    for _ in range(3):
+        work(wait_unless_last)
+    assert Job.objects.get(pk=last.pk).status == "done"
+
+
+def test_a_second_worker_serves_someone_else_first_and_keeps_to_its_lane(job):
+    job.cancel()
+    ada, bo = (User.objects.create(username=name) for name in ("ada", "bo"))
+    queue.submit("test", "training", bo)
+    first, second, other = (queue.submit("test", job.lane, who).pk for who in (ada, ada, bo))
+    assert claims(4) == [first, other, second, None]
 
 
 def test_a_job_stops_short_of_filling_the_disk(work, monkeypatch):
@@ -118,7 +141,43 @@ def test_one_person_cannot_queue_without_end(job, monkeypatch):
 
 def test_a_cancelled_job_is_not_started(job, work):
     job.cancel()
-    assert work(raising(AssertionError())).status == "cancelled"
+    started = []
+    assert (work(started.append).status, started) == ("cancelled", [])
+
+
+def test_a_job_that_is_lost_just_before_its_claim_is_not_started(job, work, monkeypatch):
+    def claim_too_late(lease, claim=Lease.claim):
+        assert claim(Lease(lease.job_id, "quicker"))
+        return claim(lease)
+
+    monkeypatch.setattr(Lease, "claim", claim_too_late)
+    started = []
+    assert (work(started.append).worker, started) == ("quicker", [])
+
+
+def test_a_claim_whose_answer_was_lost_does_not_strand_its_job(job, monkeypatch):
+    def claim_unheard(lane, name, claim=queue.claim_next):
+        claim(lane, name)
+        raise OperationalError("The connection was lost")
+
+    monkeypatch.setattr(workers, "_RECONNECT_S", 0)
+    monkeypatch.setattr(f"{__name__}.handler", lambda lease: None)
+    worker = Worker(job.lane, "w")
+    with monkeypatch.context() as outage:
+        outage.setattr(queue, "claim_next", claim_unheard)
+        assert not worker.take_turn()
+    assert worker.take_turn()
+    assert Job.objects.get().status == "done"
+
+
+def test_a_signal_stops_a_worker_after_its_job_and_before_the_next(job, monkeypatch):
+    handlers = {}  # in place of the process's own, which are pytest's
+    monkeypatch.setattr(signal, "signal", handlers.__setitem__)
+    monkeypatch.setattr(f"{__name__}.handler", lambda lease: handlers[signal.SIGTERM]())
+    queue.submit("test", job.lane)
+    Worker(job.lane, "w").run(poll_s=0)
+    assert [each.status for each in Job.objects.order_by("pk")] == ["done", "queued"]
+    assert handlers[signal.SIGTERM] == signal.SIG_DFL
 
 
 def test_a_silent_worker_loses_its_job_and_can_write_no_more(job):
@@ -151,10 +210,3 @@ def test_a_job_that_gets_further_between_kills_goes_on(job):
         queue.release("w", crash="was killed")
     job.refresh_from_db()
     assert job.status == "queued"
-
-
-def test_a_job_whose_task_was_lost_gets_one_other(job):
-    DBTaskResult.objects.get().claim("dead")
-    queue.deal()
-    queue.deal()
-    assert DBTaskResult.objects.filter(status="READY").count() == 1

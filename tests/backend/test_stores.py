@@ -27,7 +27,9 @@ def dump(path):
 def tables(path):
     with closing(sqlite3.connect(path)) as database:
         applied = set(database.execute("SELECT app, name FROM django_migrations"))
-        return applied, list(database.execute("SELECT * FROM experiments_experiment"))
+        columns = "SELECT name FROM pragma_table_info('django_tasks_database_dbtaskresult')"
+        old_queue = list(database.execute(columns))  # which the older release needs to start
+        return applied, old_queue, list(database.execute("SELECT * FROM experiments_experiment"))
 
 
 @pytest.mark.parametrize("release", RELEASES)

@@ -5,8 +5,6 @@ from dataclasses import asdict
 from django.contrib.auth.models import User
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
-from django.utils import timezone
-from django_tasks_db.models import DBTaskResult
 
 from backend.experiments import privacy
 from backend.experiments.serializers import ExperimentSerializer, experiments
@@ -39,16 +37,9 @@ def test_rows_of_the_first_release_migrate(transactional_db):
         job=(job := create("jobs.Job", lane="verification")),
         scores={"mse": {"mean": 0.02}, "error_removed": None},
     )
-    DBTaskResult.objects.create(
-        task_path="backend.jobs.queue.run",
-        args_kwargs={"args": [job.pk], "kwargs": {}},
-        run_after=timezone.now(),
-    )
     MigrationExecutor(connection).migrate(latest)
 
-    queue.deal()
-    task = DBTaskResult.objects.get().task_result
-    assert (task.task.module_path, task.args) == ("backend.jobs.running.run", [job.pk])
+    assert queue.claim_next("verification", "w").job_id == job.pk
 
     setup = SetupRow.named("tiny")
     assert (setup.datasets.get().status, setup.datasets.get().origin) == ("done", "calibration")

@@ -7,14 +7,11 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("django_tasks_database", "0021_conditional_partial_index_ordering"),
         ("jobs", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
-        # These name a function that has moved. Their jobs are dealt new ones.
-        migrations.RunSQL("DELETE FROM django_tasks_database_dbtaskresult", migrations.RunSQL.noop),
         migrations.AddField(
             model_name="job",
             name="furthest",

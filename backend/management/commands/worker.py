@@ -3,11 +3,12 @@ from functools import partial
 from typing import Any
 
 from django.conf import settings
-from django.core.management import CommandParser, call_command
+from django.core.management import CommandParser
 from django.db import connection
 
 from backend.jobs import queue
 from backend.jobs.supervisor import exit_with_parent
+from backend.jobs.worker import Worker
 from backend.management.base import StoreCommand
 from backend.setups import runtime
 
@@ -29,12 +30,4 @@ class Command(StoreCommand):
         # Keep the connection between polls. The web process, with its many threads, must not.
         if connection.vendor == "sqlite":  # PostgreSQL has a pool
             connection.settings_dict["CONN_MAX_AGE"] = None
-        call_command(
-            "db_worker",
-            queue_name=lane,
-            worker_id=options["name"],
-            interval=0.04 if urgent else 0.3,
-            startup_delay=False,
-            reload=False,
-            verbosity=0,
-        )
+        Worker(lane, options["name"]).run(poll_s=0.04 if urgent else 0.3)
