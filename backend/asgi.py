@@ -50,7 +50,10 @@ _site = RequestBodyLimitMiddleware(_django, settings.MAX_UPLOAD_BYTES)
 _LARGE_UPLOADS = {
     f"/api/v1/{route}/": RequestBodyLimitMiddleware(_django, most)
     for most, routes in (
-        (settings.MAX_TARGET_UPLOAD_BYTES, ("targets", "targets/preview", "uploads")),
+        (
+            settings.MAX_TARGET_UPLOAD_BYTES,
+            ("targets", "targets/preview", "uploads", "experiments/play"),
+        ),
         (settings.MAX_LARGE_UPLOAD_BYTES, ("datasets", "datasets/import", "decoders")),
         (settings.MAX_LARGE_UPLOAD_BYTES, ("experiments/import", "recordings/import")),
     )

@@ -75,6 +75,7 @@ urlpatterns = [
     path("recordings/<int:pk>/", vision.recording, name="recording"),
     path("pathways/<int:pk>/", vision.pathway, name="pathway"),
     path("setups/", setups.setups, name="setups"),
+    path("setups/<slug:name>/", setups.setup, name="setup"),
     path("accounts/", include("backend.accounts.urls")),
     path("api/docs/", TemplateView.as_view(template_name="api.html"), name="api-docs"),
     path("api/schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),

@@ -22,6 +22,7 @@ from learning.datasets import Split
 from learning.settings import Settings
 from learning.weights import tensors_of
 from simulation import storage
+from simulation.compute import chosen_compute
 from simulation.errors import DamagedError, InputError, UnavailableError
 from simulation.memory import require_capacity, reserving
 
@@ -66,7 +67,7 @@ class Lesson[Batch](ABC):
 
 
 def choose_device(wanted: str) -> str:
-    if wanted == "auto":
+    if (wanted := chosen_compute().device if wanted == "auto" else wanted) == "auto":
         return "cuda" if torch.cuda.is_available() else "cpu"
     if wanted == "cuda" and not torch.cuda.is_available():
         raise InputError("PyTorch finds no CUDA GPU on this machine. Train on the cpu instead.")

@@ -58,7 +58,7 @@ def _masked(stack: np.ndarray, mask: StoredArray, axes: str, reading: Reading) -
     return np.where(inside, stack, np.float32(np.nan))
 
 
-def _maps(
+def maps_in(
     array: StoredArray, mask: StoredArray | None, reading: Reading, *, just_one: bool
 ) -> tuple[np.ndarray, Footprint | None]:
     """Shaped (map, row, column), in real numbers, with row 0 on top."""
@@ -79,7 +79,7 @@ def _of_cells(cells: SpikeTimes | CellRates, upload: Upload, reading: Reading) -
 def _read(upload: Upload, reading: Reading) -> Finding:
     (variable, mask), spec = read_variable(upload.files, reading), upload.spec
     if isinstance(variable, StoredArray):
-        (values,), footprint = _maps(variable, mask, reading, just_one=True)
+        (values,), footprint = maps_in(variable, mask, reading, just_one=True)
         if upload.kind in ("seen", "predicted"):
             return Finding(
                 reading, placing.in_view(values, to_picture(values, variable), spec, reading)
@@ -130,7 +130,7 @@ def own_values(upload: Upload) -> tuple[np.ndarray, list[str]]:
     variable, mask = read_variable(upload.files, reading := Reading(asked := upload.choices))
     if isinstance(variable, StoredArray):
         just_one = (asked.index, asked.last_index) != (None, None)
-        maps, footprint = _maps(variable, mask, reading, just_one=just_one)
+        maps, footprint = maps_in(variable, mask, reading, just_one=just_one)
         if footprint:
             height, width = np.multiply(footprint.pixel, maps.shape[1:])
             unit = footprint.unit or "units"
@@ -148,5 +148,5 @@ def pictures_in(file: NamedFile) -> Iterator[np.ndarray]:
     variable, _ = read_variable([file], reading := Reading(Choices()))
     if not isinstance(variable, StoredArray):
         raise InputError(f"The file holds {variable.description}, and no picture.")
-    stack, _ = _maps(variable, None, reading, just_one=False)
+    stack, _ = maps_in(variable, None, reading, just_one=False)
     return (to_picture(values, variable)(values) for values in stack)

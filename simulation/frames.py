@@ -1,13 +1,16 @@
 """A trial's spikes as a film of activity maps."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from simulation.cortex.model import STEPS_PER_MS
 from simulation.light import check_duration
-from simulation.setups import Setup
 from simulation.trials import Spikes
+
+if TYPE_CHECKING:
+    from simulation.setups import Setup
 
 
 def frame_edges(duration_ms: int, frame_ms: float) -> np.ndarray:
@@ -18,21 +21,28 @@ def frame_edges(duration_ms: int, frame_ms: float) -> np.ndarray:
     return np.asarray(np.rint(edges_ms * STEPS_PER_MS), np.int64)
 
 
+def hz_per_spike(edges: np.ndarray) -> np.ndarray:
+    """In each frame, shaped to multiply its counts."""
+    return np.asarray(1000 * STEPS_PER_MS / np.diff(edges), np.float32)[:, None, None]
+
+
 class FrameCounts:
     """Spikes per frame and bin, as they come in."""
 
-    def __init__(self, setup: Setup, edges: np.ndarray, counts: np.ndarray | None = None) -> None:
+    def __init__(
+        self,
+        setup: Setup,
+        edges: np.ndarray,
+        counts: np.ndarray | None = None,
+        dtype: type = np.float32,
+    ) -> None:
         """It adds to `counts`, shaped (frame, row, column), or else to zeros."""
-        self._bins, self.edges = setup.cell_bins, edges
-        shape = (len(edges) - 1, *setup.spec.grid.shape)
-        self.counts = np.zeros(shape, np.float32) if counts is None else counts
+        self._bins, shape = setup.cell_bins, (len(edges) - 1, *setup.spec.grid.shape)
+        self._frames = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
+        self.counts = np.zeros(shape, dtype) if counts is None else counts
 
     def add(self, spikes: Spikes) -> None:
-        bins = self._bins[spikes.cell]
-        frames = np.searchsorted(self.edges[1:-1], spikes.step[bins >= 0], "right")
-        places = frames * self.counts[0].size + bins[bins >= 0]
+        mapped = (self._bins >= 0)[spikes.cell]
+        frames, bins = self._frames[spikes.step[mapped]], self._bins[spikes.cell[mapped]]
+        places = frames * self.counts[0].size + bins
         np.add.at(self.counts.reshape(-1), places, self.counts.dtype.type(1))
-
-    @property
-    def hz_per_spike(self) -> np.ndarray:
-        return np.asarray(1000 * STEPS_PER_MS / np.diff(self.edges), np.float32)[:, None, None]

@@ -1,4 +1,4 @@
-"""Spikes and cell positions as an NWB file."""
+"""Spikes, cell positions and light as an NWB file."""
 
 import uuid
 from collections.abc import Sequence
@@ -7,69 +7,118 @@ from typing import IO
 
 import h5py
 import numpy as np
-from hdmf.common import ElementIdentifiers, VectorData, VectorIndex
-from pynwb import NWBHDF5IO, NWBFile
+from hdmf.common import DynamicTable, ElementIdentifiers, VectorData, VectorIndex
+from pynwb import NWBHDF5IO, H5DataIO, NWBFile, TimeSeries
+from pynwb.file import Subject
 from pynwb.misc import Units
 
+from simulation.anatomy import cell_table
 from simulation.cortex.model import STEP_MS
+from simulation.light import DARK, Light
+from simulation.prosthesis.spread import WAVELENGTH_NM
 from simulation.setups import Setup
 from simulation.trials import Spikes
 
+_COLUMNS = {
+    "population": "The cell's population",
+    "x_um": "Position, positive to the right of the array's centre",
+    "y_um": "Position, positive towards row 0 of a map",
+    "depth_um": "Depth below the surface, or NaN where the model has none",
+    "orientation_rad": "The orientation map's value at the cell",
+    "has_opsin": "Whether the cell answers to light",
+}
+
 
 def _units(setup: Setup, cell: np.ndarray, time_s: np.ndarray) -> Units:
-    cortex = setup.cortex
-    times = VectorData(
-        name="spike_times", description="Spike times in s", data=time_s[np.lexsort((time_s, cell))]
-    )
-    ends = np.cumsum(np.bincount(cell, minlength=cortex.cell_count)).astype(np.uint64)
-    names = np.repeat(list(cortex.population), [p.count for p in cortex.populations])
-    columns = {
-        "population": ("The cell's population", names.astype(object)),
-        "x_um": ("Position, positive to the right of the array's centre", np.array(cortex.x_um)),
-        "y_um": ("Position, positive towards row 0 of a map", np.array(cortex.y_um)),
-        "depth_um": (
-            "Depth below the surface, or NaN where the model has none",
-            np.array(cortex.depth_um),
-        ),
-        "orientation_rad": (
-            "The orientation map's value at the cell",
-            np.array(cortex.orientation_rad),
-        ),
-    }
+    count, table = setup.cortex.cell_count, cell_table(setup)
+    table["population"] = table["population"].astype(object)
+    # Each cell's spikes are in order of time already.
+    in_order = time_s[np.argsort(cell, stable=True)]
+    times = VectorData(name="spike_times", description="Spike times in s", data=in_order)
+    ends = np.cumsum(np.bincount(cell, minlength=count)).astype(np.uint64)
     return Units(
         name="units",
         description="Every cell of the simulated cortex and LGN",
-        id=ElementIdentifiers(name="id", data=np.arange(cortex.cell_count)),
+        id=ElementIdentifiers(name="id", data=np.arange(count)),
         columns=[
             times,
             VectorIndex(name="spike_times_index", data=ends, target=times),
             *(
-                VectorData(name=name, description=about, data=data)
-                for name, (about, data) in columns.items()
+                VectorData(name=n, description=about, data=table[n])
+                for n, about in _COLUMNS.items()
             ),
         ],
         resolution=STEP_MS / 1000,
     )
 
 
+def _add_light(nwb: NWBFile, setup: Setup, light: Light, starts_ms: np.ndarray) -> None:
+    """The frames are stored once, and each trial lists when it showed which."""
+    spec, frames = setup.spec, np.append(light.frames, DARK)
+    drives = VectorData(
+        name="drives",
+        description="From 0 to 1 for each LED, shaped (row, column), with row 0 towards +y",
+        data=H5DataIO(light.drives[:, 0], compression="gzip", compression_opts=1),
+    )
+    nwb.add_stimulus(
+        DynamicTable(
+            name="led_drives",
+            description=(
+                f"A row for each frame of light. The LEDs shine at {WAVELENGTH_NM:g} nm, lie "
+                f"{spec.led_pitch_um:g} µm apart, and have an intensity of {spec.max_intensity:g}."
+            ),
+            columns=[drives],
+        )
+    )
+    changes_ms = np.flatnonzero(np.diff(frames, prepend=DARK))
+    nwb.add_stimulus(
+        TimeSeries(
+            name="led_frame",
+            description=f"The row of `led_drives` that is shown from then on. {DARK} is off.",
+            data=np.tile(frames[changes_ms], len(starts_ms)).astype(np.int32),
+            timestamps=(starts_ms[:, None] + changes_ms).ravel() / 1000,
+            unit="frame",
+            continuity="step",
+        )
+    )
+
+
 def write_nwb(
-    file: IO[bytes], setup: Setup, trials: Sequence[Spikes], *, description: str, started: datetime
+    file: IO[bytes],
+    setup: Setup,
+    light: Light,
+    trials: Sequence[Spikes],
+    *,
+    description: str,
+    started: datetime,
 ) -> None:
     """Trials are laid end to end, each after its blank, in which nothing was recorded."""
-    spec = setup.spec
-    nwb = NWBFile(
-        session_description=description, identifier=uuid.uuid4().hex, session_start_time=started
+    subject = Subject(
+        subject_id=setup.fingerprint,
+        description="No animal: a spiking model of the cat's primary visual cortex, of no age.",
+        species="Felis catus",
+        sex="U",
+        age="P0D/",
     )
-    nwb.add_trial_column("light_on_time", "When the LEDs came on, in s")
-    nwb.add_trial_column("light_off_time", "When the LEDs went off, in s")
-    starts_ms = spec.blank_ms + np.arange(len(trials)) * (spec.blank_ms + spec.trial_ms)
+    nwb = NWBFile(
+        session_description=description,
+        identifier=uuid.uuid4().hex,
+        session_start_time=started,
+        keywords=["simulation", "optogenetics", "V1"],
+        subject=subject,
+    )
+    nwb.add_trial_column("light_on_time", "When the LEDs first came on, in s")
+    nwb.add_trial_column("light_off_time", "When the LEDs last went off, in s")
+    blank_ms, lit_ms = setup.spec.blank_ms, np.flatnonzero(light.frames != DARK)
+    starts_ms = blank_ms + np.arange(len(trials)) * (blank_ms + light.duration_ms)
     for start_ms in starts_ms:
         nwb.add_trial(
             start_time=start_ms / 1000,
-            stop_time=(start_ms + spec.trial_ms) / 1000,
-            light_on_time=(start_ms + spec.light_on_ms) / 1000,
-            light_off_time=(start_ms + spec.light_off_ms) / 1000,
+            stop_time=(start_ms + light.duration_ms) / 1000,
+            light_on_time=(start_ms + lit_ms[0]) / 1000,
+            light_off_time=(start_ms + lit_ms[-1] + 1) / 1000,
         )
+    _add_light(nwb, setup, light, starts_ms)
     time_ms = np.concatenate(
         [start + spikes.time_ms for start, spikes in zip(starts_ms, trials, strict=True)]
     )

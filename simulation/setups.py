@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from os.path import relpath
+from os.path import normpath
 from pathlib import Path
 from typing import Any, Self
 
@@ -52,17 +52,11 @@ class Setup:
         imported = {} if self.mozaik_model is None else {"mozaik_model": self.mozaik_model}
         return {**self.prosthesis.arrays(), **imported}
 
-    def save(self, folder: Path, cortex_folder: Path | None = None) -> None:
-        """It takes its cortex along, unless it is told where that is stored."""
+    def save(self, folder: Path, *, cortex_at: str = "") -> None:
+        """It takes its cortex along, unless that is stored at a path relative to the folder."""
         description: dict[str, Any] = {"spec": asdict(self.spec), "fingerprint": self.fingerprint}
-        arrays = self._own_arrays()
-        if cortex_folder:
-            description["cortex"] = Path(relpath(cortex_folder, folder)).as_posix()
-        else:
-            description, arrays = (
-                description | self.cortex.description(),
-                arrays | self.cortex.arrays(),
-            )
+        description |= {"cortex": cortex_at} if cortex_at else self.cortex.description()
+        arrays = self._own_arrays() | ({} if cortex_at else self.cortex.arrays())
         storage.save_folder(Path(folder), description, arrays)
 
     @classmethod
@@ -71,14 +65,16 @@ class Setup:
         description, arrays = storage.load_folder(folder := Path(folder))
         with storage.reading(folder):
             spec = SetupSpec.from_dict(description["spec"])
+            home = Path(normpath(folder.absolute() / description.get("cortex", "")))
             cortex = (
-                open_cortex((folder / description["cortex"]).resolve())
+                open_cortex(home)
                 if "cortex" in description
                 else Cortex.restore(description, arrays)
             )
             setup = cls(spec, cortex, Prosthesis.restore(spec, arrays), arrays.get("mozaik_model"))
             # Without checksums, the fingerprint serves. It takes several times as long.
-            if not storage.is_sealed(folder) and setup.fingerprint != description["fingerprint"]:
+            is_sealed = storage.is_sealed(folder) and storage.is_sealed(home)
+            if not is_sealed and setup.fingerprint != description["fingerprint"]:
                 raise DamagedError(folder)
         vars(setup)["fingerprint"] = description["fingerprint"]
         return setup

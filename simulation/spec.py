@@ -116,6 +116,11 @@ class SetupSpec:
         return cls(**settings)
 
     @property
+    def growth(self) -> tuple[float, float, int]:
+        """All that decides the cortex."""
+        return self.sheet_um, self.density_per_mm2, self.seed
+
+    @property
     def leds(self) -> Grid:
         return Grid(self.led_count, self.led_pitch_um)
 

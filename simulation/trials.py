@@ -13,6 +13,8 @@ from simulation.vision.films import Film
 
 #: Separate streams of noise, so that a replay never repeats the trial that made its target.
 Stream = Literal["simulation", "target", "training", "reference", "verification"]
+#: Of one trial. They take 8 bytes each.
+MOST_STORED_SPIKES = 100_000_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,11 +17,14 @@ from backend.experiments import privacy
 from backend.fitting.preparation import is_prepared, known_damage, start_preparing
 from backend.jobs.models import Status
 from backend.jobs.serializers import JobSerializer
+from backend.setups import runtime
+from backend.setups.anatomy import AnatomySerializer, anatomy_fields
 from backend.setups.custom import create_setup, read_light_table
 from backend.setups.models import SetupRow
 from backend.storage.keeping import KEPT
+from backend.web import places, responses
 from backend.web.requests import uploaded_path, validated
-from backend.web.schema import Shape, answers
+from backend.web.schema import Shape, answers, sends_file
 from decoder.kinds import PREPARED
 from simulation.engines.registry import available_engines
 from simulation.errors import InputError
@@ -176,6 +179,24 @@ class SetupViewSet(
                 require_control(request, setup.job.owner)
             setup.job.cancel(member(request))
         return Response(self.get_serializer(setup).data)
+
+    @extend_schema(responses=AnatomySerializer)
+    @action(detail=True)
+    def anatomy(self, request: Request, name: str) -> Response:
+        """Its orientation map, a sample of its cells, and the grids of its LEDs and its map."""
+        setup = self.get_object()
+        with places.reading():
+            return Response(anatomy_fields(setup))
+
+    @sends_file()
+    @action(detail=True)
+    def arrays(self, request: Request, name: str) -> responses.Download:
+        """Its orientation map, every cell and every LED's position, as .npz."""
+        from simulation.anatomy import anatomy_arrays
+
+        setup = self.get_object()
+        with places.reading():
+            return responses.array_download(anatomy_arrays(runtime.model(setup)), f"setup-{setup}")
 
 
 class EngineSerializer(Shape):

@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import ProtectedError
+from django.db.models import Exists, OuterRef, ProtectedError
 from filelock import Timeout
 
 from backend.bin.disposal import KINDS, Item, is_built_in
@@ -15,9 +15,10 @@ from backend.datasets.models import Dataset
 from backend.decoders.models import DecoderRow, Training
 from backend.errors import ConflictError
 from backend.experiments import privacy
-from backend.experiments.models import Batch, Entry, Experiment, Result
+from backend.experiments.models import Batch, Entry, Experiment, Pattern, Result
 from backend.jobs import resuming
 from backend.jobs.models import UNFINISHED, Job
+from backend.setups import cortices
 from backend.setups.models import SetupRow
 from backend.storage import home
 from backend.targets.models import Target
@@ -44,8 +45,18 @@ def _delete_experiment(experiment: Experiment) -> list[Path]:
     attached = list(
         experiment.entries.filter(target__attached=True).values_list("target", flat=True)
     )
+    own = list(
+        experiment.entries.filter(pattern__own__isnull=False).values_list("pattern", flat=True)
+    )
     experiment.delete()
-    unused = Target.objects.filter(pk__in=attached).exclude(pk__in=Entry.objects.values("target"))
+    lights = Pattern.objects.filter(
+        ~Exists(Entry.objects.filter(pattern=OuterRef("pk"))), pk__in=own
+    )
+    paths += [light.path for light in lights]
+    lights.delete()
+    unused = Target.objects.filter(
+        ~Exists(Entry.objects.filter(target=OuterRef("pk"))), pk__in=attached
+    )
     return paths + _delete_all(unused)
 
 
@@ -134,3 +145,5 @@ def purge(item: Item, by: User, *, with_experiments: bool = False) -> None:
         raise _refusal(item, error.protected_objects, by) from error
     for path in paths:
         storage.remove(path)
+    if isinstance(item, SetupRow):
+        cortices.remove_unused()

@@ -11,6 +11,7 @@ from backend.errors import NotReadyError
 from backend.experiments.models import DECODED, Entry, Experiment, Result
 from backend.setups import runtime
 from backend.web import places, responses
+from simulation.engines.registry import ENGINES
 from simulation.errors import DamagedError
 
 
@@ -19,7 +20,7 @@ def _targets_hz(experiment: Experiment) -> np.ndarray:
     maps_hz = np.full((len(entries), *experiment.setup.spec.grid.shape), np.nan, np.float32)
     for entry in entries:
         with suppress(DamagedError):
-            maps_hz[entry.index] = entry.target.masked_hz()
+            maps_hz[entry.index] = entry.target.masked_hz() if entry.target else np.nan
     return maps_hz
 
 
@@ -54,6 +55,7 @@ ARRAYS: dict[str, Callable[[Experiment], np.ndarray]] = {
 def mozaik_images(experiment: Experiment) -> bytes:
     from simulation.mozaik.images import image_archive
 
+    ENGINES["mozaik"].require(experiment.is_flash)
     if np.isnan(patterns := _patterns(experiment)).any():
         raise NotReadyError("The experiment's patterns are not decoded yet, or are damaged.")
     return image_archive(runtime.model(experiment.setup), list(patterns))
@@ -76,9 +78,12 @@ def mean_map(entry: Entry) -> dict[str, Any] | None:
 
 
 def gallery_panels(experiment: Experiment) -> list[np.ndarray]:
-    """The first target, its pattern, and the mean map of up to five trials, as pictures."""
+    """Any first target, its pattern, and the mean map of up to five trials, as pictures."""
     entry = entry_at(experiment, 0)
-    target_hz, trials = entry.target.array("rates_hz"), trial_maps_hz(entry, 5)
-    target, evoked = responses.paint_rates([target_hz, np.mean(trials or [0 * target_hz], 0)])
-    pattern = entry.pattern.array("pattern") if entry.pattern else 0 * target_hz
-    return [target, (255 * pattern).astype(np.uint8), evoked]
+    blank, wanted_hz = np.zeros(experiment.setup.spec.grid.shape), []
+    if entry.target:
+        wanted_hz.append(entry.target.array("rates_hz"))
+    evoked_hz = np.mean(trial_maps_hz(entry, 5) or [blank], 0)
+    *target, evoked = responses.paint_rates([*wanted_hz, evoked_hz])
+    pattern = entry.pattern.array("pattern") if entry.pattern else blank
+    return [*target, (255 * pattern).astype(np.uint8), evoked]

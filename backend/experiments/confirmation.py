@@ -1,4 +1,4 @@
-"""Checking an experiment's patterns again in Mozaik, and setting the results side by side."""
+"""Checking an experiment's patterns again in Mozaik or NEST, and comparing the results."""
 
 from typing import Any
 
@@ -13,7 +13,8 @@ from backend.jobs.serializers import JobSerializer
 from backend.setups import runtime
 from simulation.memory import free_bytes
 
-_SUFFIX = ", in Mozaik"
+#: The independent engines, and what each adds to a title.
+CONFIRMING = {"mozaik": ", in Mozaik", "nest": ", in NEST"}
 
 
 def estimate(experiment: Experiment, trials: int) -> dict[str, float]:
@@ -27,13 +28,14 @@ def estimate(experiment: Experiment, trials: int) -> dict[str, float]:
     }
 
 
-def confirm(experiment: Experiment, user: User, trials: int) -> Experiment:
+def confirm(experiment: Experiment, user: User, trials: int, engine: str) -> Experiment:
     original = experiment.confirms or experiment
-    title = f"{experiment.title.removesuffix(_SUFFIX)[:180]}{_SUFFIX}"
+    plain = experiment.title.removesuffix(CONFIRMING.get(experiment.engine, ""))
+    title = f"{plain[:180]}{CONFIRMING[engine]}"
     return resubmit(
         experiment,
         user,
-        engine="mozaik",
+        engine=engine,
         trials=trials,
         controls=False,
         title=title,

@@ -2,6 +2,7 @@
 
 from rest_framework import serializers
 
+from backend.experiments.confirmation import CONFIRMING
 from backend.experiments.limits import LimitsSerializer
 from backend.experiments.submission import MAX_TARGETS, MAX_TRIALS
 from backend.web.requests import MAX_ID, MAX_SEED
@@ -27,16 +28,22 @@ class DescriptionSerializer(Shape):
     )
 
 
-class RunSerializer(DescriptionSerializer):
+class TrialsSerializer(DescriptionSerializer):
+    engine = serializers.CharField(default=DEFAULT_ENGINE)
+    trials = serializers.IntegerField(default=5, min_value=1, max_value=MAX_TRIALS)
+    seed = _seed("By default, a fresh one.")
+
+
+class RunSerializer(TrialsSerializer):
     targets = serializers.ListField(
         child=serializers.IntegerField(min_value=1, max_value=MAX_ID),
         allow_empty=False,
         max_length=MAX_TARGETS,
     )
     limits = LimitsSerializer(default=dict)
-    engine = serializers.CharField(default=DEFAULT_ENGINE)
-    trials = serializers.IntegerField(default=5, min_value=1, max_value=MAX_TRIALS)
-    seed = _seed("By default, a fresh one.")
+    setup = serializers.CharField(
+        default="", help_text="Any that shares the targets. By default, the first target's."
+    )
 
 
 class NewExperimentSerializer(RunSerializer):
@@ -44,11 +51,15 @@ class NewExperimentSerializer(RunSerializer):
     controls = serializers.BooleanField(required=False, allow_null=True)
 
 
-class ConfirmationSerializer(Shape):
+class AgainSerializer(Shape):
     trials = serializers.IntegerField(required=False, min_value=1, max_value=MAX_TRIALS)
 
 
-class RerunSerializer(ConfirmationSerializer):
+class ConfirmationSerializer(AgainSerializer):
+    engine = serializers.ChoiceField(list(CONFIRMING), default="mozaik")
+
+
+class RerunSerializer(AgainSerializer):
     seed = _seed("By default, a fresh one. The experiment's own repeats its trials.")
 
 
@@ -58,3 +69,9 @@ class WhichTargetSerializer(Shape):
 
 class WhichTrialSerializer(WhichTargetSerializer):
     trial = serializers.IntegerField(default=0, min_value=0, max_value=MAX_TRIALS)
+
+
+class WhichTrialsSerializer(WhichTargetSerializer):
+    trial = serializers.IntegerField(
+        default=None, min_value=0, max_value=MAX_TRIALS, help_text="By default, all of them."
+    )

@@ -72,9 +72,9 @@ def key_of(stored: Stored) -> str:
     return hashlib.sha256(json.dumps(stored, sort_keys=True).encode()).hexdigest() if stored else ""
 
 
-def for_target(limits: Limits, target: Target) -> Limits:
+def for_target(limits: Limits, target: Target | None) -> Limits:
     """A target that covers only some bins has them as its region, within any other."""
-    if (region := target.region()) is None:
+    if target is None or (region := target.region()) is None:
         return limits
     if not (region := region & limits.bins(target.setup.spec)).any():
         raise InputError(f"The region of interest lies outside what {target.name} covers.")

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from django.conf import settings
@@ -14,15 +15,27 @@ from backend.storage.files import WithArrays
 from backend.storage.keeping import Kept
 from backend.targets.models import Target
 from simulation.errors import DamagedError
+from simulation.light import Light, Timing
+from simulation.spec import SetupSpec
+from simulation.trials import Spikes
 
 #: The condition of the decoder's own pattern. Every other condition is a control.
 DECODED = "decoded"
+#: In place of a decoder's kind.
+OWN_LIGHT = "own-light"
+_QUICK_TO_READ_BYTES = 2**22
 
 
 class Pattern(WithArrays):
-    """A decoder's answer for a target, kept so that what is verified is what was previewed."""
+    """A decoder's answer for a target, kept so that what is verified is what was previewed.
 
-    target = models.ForeignKey(Target, models.PROTECT, related_name="patterns")
+    Or a member's own light, which goes with its last experiment. A film's file also holds `drives`.
+    """
+
+    #: None, for a member's own light.
+    target = models.ForeignKey(Target, models.PROTECT, null=True, related_name="patterns")
+    #: For a member's own light, what `own_light.described` gives.
+    own = models.JSONField(null=True)
     #: None, if it came in a bundle.
     decoder = models.ForeignKey(DecoderRow, models.PROTECT, null=True, related_name="patterns")
     #: See `backend.experiments.limits`. The key is a hash of them.
@@ -43,7 +56,15 @@ class Pattern(WithArrays):
         )
 
     def __str__(self) -> str:
-        return f"{self.decoder} for {self.target}"
+        return str(self.own["name"]) if self.own else f"{self.decoder} for {self.target}"
+
+    @property
+    def is_flash(self) -> bool:
+        return not self.own or bool(self.own["flash"])
+
+    def shown(self, spec: SetupSpec) -> Light:
+        drives = self.array("drives" if self.own and self.own["frames"] > 1 else "pattern")
+        return Timing(**(self.own["timing"] if self.own else {})).light(drives, spec)
 
 
 class Batch(models.Model):
@@ -112,7 +133,28 @@ class Experiment(Resumable, Kept):
         return self.status != Status.DONE
 
     @property
+    def own_light(self) -> dict[str, Any] | None:
+        """See `Pattern.own`."""
+        pattern = self.decoder_kind == OWN_LIGHT and self.entries.all()[0].pattern
+        return pattern.own if pattern else None
+
+    @property
+    def is_flash(self) -> bool:
+        return bool((self.own_light or {}).get("flash", True))
+
+    @property
+    def duration_ms(self) -> int:
+        """Of each trial."""
+        return int((self.own_light or {}).get("duration_ms", self.setup.spec.trial_ms))
+
+    @property
+    def targeted(self) -> list[Entry]:
+        return [entry for entry in self.entries.all() if entry.target_id]
+
+    @property
     def decoder_name(self) -> str | None:
+        if self.decoder_kind == OWN_LIGHT:
+            return OWN_LIGHT
         return self.decoder.name if self.decoder else self.origin and self.origin["decoder_name"]
 
     @property
@@ -144,11 +186,11 @@ class Tag(models.Model):
 
 
 class Entry(models.Model):
-    """One of an experiment's targets."""
+    """One of an experiment's targets, or a member's own light that has none."""
 
     experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="entries")
     index = models.PositiveIntegerField()
-    target = models.ForeignKey(Target, models.PROTECT, related_name="+")
+    target = models.ForeignKey(Target, models.PROTECT, null=True, related_name="+")
     pattern = models.ForeignKey(Pattern, models.PROTECT, null=True, related_name="+")
 
     class Meta:
@@ -158,24 +200,24 @@ class Entry(models.Model):
         )
 
     def __str__(self) -> str:
-        return str(self.target)
+        return str(self.target or self.pattern)
 
 
 class Result(WithArrays):
     """One trial of the decoder's pattern, with its spikes, or all the trials of a control.
 
     Its file holds `rates_hz`, shaped (trial, row, column). A trial's also holds `spike_cell` and
-    `spike_step`, and a control's `pattern`.
+    `spike_step`, a film's trial `frame_counts` too, and a control's `pattern`.
     """
 
     entry = models.ForeignKey(Entry, models.CASCADE, related_name="results")
     condition = models.CharField(max_length=20)
     number = models.PositiveIntegerField()
     engine = models.CharField(max_length=20)
-    #: The mean of each score over this result.
-    scores = models.JSONField()
+    #: The mean of each score over this result. Without a target there are none.
+    scores = models.JSONField(null=True)
     #: Estimates for its target and condition, up to and including this result.
-    target_scores = models.JSONField()
+    target_scores = models.JSONField(null=True)
     #: Whether its file was found damaged. Its scores are from when it was whole.
     damaged = models.BooleanField(default=False)
 
@@ -188,6 +230,15 @@ class Result(WithArrays):
 
     def __str__(self) -> str:
         return f"{self.condition} {self.number}"
+
+    def spikes(self) -> Spikes | None:
+        arrays = self.salvage("spike_cell", "spike_step")
+        return Spikes(arrays["spike_cell"], arrays["spike_step"]) if arrays else None
+
+    def maps(self) -> dict[str, np.ndarray] | None:
+        """Reading all of it would notice any damage, but a long film's spikes take seconds."""
+        is_long = self.path.exists() and self.path.stat().st_size > _QUICK_TO_READ_BYTES
+        return self.salvage(*(["rates_hz"] if is_long and self.condition == DECODED else []))
 
     def salvage(self, *names: str) -> dict[str, np.ndarray] | None:
         """As `load`, but damage only marks it. One that is marked must be whole to open again."""

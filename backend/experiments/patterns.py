@@ -36,7 +36,7 @@ def _decoded(
 
 def decode_again(pattern: Pattern) -> bool:
     """Mend its file, if it comes out the same or no experiment has verified it."""
-    assert pattern.decoder
+    assert pattern.decoder and pattern.target
     try:
         kind = cast(TargetKind, pattern.target_kind)
         ((array, light),) = _decoded([pattern.target], kind, pattern.decoder, pattern.limits)
@@ -79,7 +79,8 @@ def patterns_for(
 
     def stored() -> dict[int, Pattern]:
         found = decoder.patterns.filter(target__in=targets, limits_key=key)
-        return {each.target_id: each for each in found if each.target_kind == kinds[each.target_id]}
+        own = ((cast(int, each.target_id), each) for each in found)
+        return {pk: each for pk, each in own if each.target_kind == kinds[pk]}
 
     known = {pk for pk, pattern in stored().items() if _is_usable(pattern)}
     for number, batch in enumerate(batches := _batches([t for t in targets if t.pk not in known])):

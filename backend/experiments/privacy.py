@@ -16,6 +16,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from backend.experiments.models import Entry, Experiment, Pattern
 from backend.jobs.models import Job
+from backend.setups.models import SetupRow
 from backend.storage.keeping import KEPT
 from backend.targets.models import Target
 from simulation.errors import InputError
@@ -66,9 +67,9 @@ def targets(user: User) -> QuerySet[Target]:
 
 
 def patterns(user: User) -> QuerySet[Pattern]:
-    if user.is_superuser:
-        return Pattern.objects.filter(target__in=targets(user))
     shown = Exists(experiments(user).filter(entries__pattern=OuterRef("pk")))
+    if user.is_superuser:
+        return Pattern.objects.filter(shown | Q(target__in=targets(user)))
     asked = Exists(Pattern.askers.through.objects.filter(pattern=OuterRef("pk"), user=user))
     return Pattern.objects.filter(
         shown | asked & Exists(targets(user).filter(pk=OuterRef("target")))
@@ -92,20 +93,26 @@ def hidden_own(user: User) -> QuerySet[Experiment]:
     return Experiment.objects.filter(KEPT, owner=user).exclude(may_see_experiment(user))
 
 
-def find_targets(ids: Sequence[int], user: User) -> list[Target]:
+def find_targets(ids: Sequence[int], user: User, name: str = "") -> tuple[list[Target], SetupRow]:
+    """With the setup of that name, or else the first one's. It must share them all."""
     found = targets(user).select_related("setup").in_bulk(ids)
     if missing := [str(pk) for pk in ids if pk not in found]:
         raise InputError(f"There is no target with the id {', '.join(missing)}.")
     if len(found) < len(ids):
         raise InputError("A target is listed twice. Ask for more trials instead.")
-    if len({target.setup_id for target in found.values()}) > 1:
-        raise InputError("The targets belong to different setups. An experiment has one.")
-    return [found[pk] for pk in ids]
+    first = found[ids[0]].setup
+    setup = first if name in ("", first.name) else SetupRow.named(name)
+    if strangers := {target.setup for target in found.values()} - {*setup.kin()}:
+        raise InputError(
+            f"The targets belong to different setups. Setup {setup} shares no targets with "
+            f"{strangers.pop()}, since their cortex or their map's grid differs."
+        )
+    return [found[pk] for pk in ids], setup
 
 
-def starts_private(used: Iterable[Target], earlier: Experiment | None = None) -> bool:
+def starts_private(used: Iterable[Target | None], earlier: Experiment | None = None) -> bool:
     """What is made from private work does."""
-    return bool(earlier and earlier.private) or any(target.private for target in used)
+    return bool(earlier and earlier.private) or any(t and t.private for t in used)
 
 
 def _tell_sockets(changed: QuerySet[Target]) -> None:

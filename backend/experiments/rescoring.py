@@ -34,6 +34,7 @@ def _removals(experiment: Experiment) -> dict[str, Removal]:
     spec, entries = experiment.setup.spec, list(experiment.entries.select_related("target__setup"))
     limits, known = unpack(experiment.limits, spec), {}
     for entry in entries if len(entries) > 1 else ():
+        assert entry.target
         with suppress(DamagedError):
             region = for_target(limits, entry.target).bins(spec)
             known[entry.pk] = entry.target.array("rates_hz"), region

@@ -5,19 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from backend.experiments.models import DECODED, Entry
+from backend.experiments.models import DECODED
 from backend.setups import runtime
 from backend.setups.models import SetupRow
+from backend.targets.models import Target
 from decoder.scores import Tally, score_trials
 
 
 class Scoreboard:
-    def __init__(self, setup: SetupRow, entries: list[Entry], regions: list[np.ndarray]) -> None:
+    def __init__(self, setup: SetupRow, targets: list[Target], regions: list[np.ndarray]) -> None:
         self.regions = regions
         alike = all(np.array_equal(region, regions[0]) for region in regions)
-        self._model = runtime.model(setup)
+        self._grid = setup.spec.grid
         self._mean_map_hz = runtime.reference(setup).mean_map_hz
-        self.targets_hz = [entry.target.array("rates_hz") for entry in entries]
+        self.targets_hz = [target.array("rates_hz") for target in targets]
         self._tallies: dict[str, Tally] = defaultdict(
             lambda: Tally(setup.spec.grid, comparable=alike)
         )
@@ -26,24 +27,19 @@ class Scoreboard:
         self._engines: dict[str, str] = {}
 
     def add(
-        self, index: int, condition: str, engine: str, pattern: np.ndarray, rates_hz: np.ndarray
+        self, index: int, condition: str, engine: str, light: dict[str, float], rates_hz: np.ndarray
     ) -> dict[str, Any]:
         """Count a result, and return its `scores` and `target_scores`."""
-        target_hz, tally, light = (
-            self.targets_hz[index],
-            self._tallies[condition],
-            self._light[condition],
-        )
+        target_hz, tally = self.targets_hz[index], self._tallies[condition]
         region = self.regions[index]
-        scores = score_trials(target_hz, rates_hz, self._model.spec.grid, self._mean_map_hz, region)
+        scores = score_trials(target_hz, rates_hz, self._grid, self._mean_map_hz, region)
         tally.add(index, target_hz, rates_hz, scores, region)
-        if index not in light:
-            light[index] = self._model.light_used(self._model.flash(pattern))
+        self._light[condition][index] = light
         self._engines[condition] = engine
         self._summaries.pop(condition, None)
         return {
             "scores": {name: float(values.mean()) for name, values in scores.items()},
-            "target_scores": {**tally.of_target(index), "light": light[index], "engine": engine},
+            "target_scores": {**tally.of_target(index), "light": light, "engine": engine},
         }
 
     def _summary(self, condition: str) -> dict[str, Any]:

@@ -11,8 +11,10 @@ from rest_framework.reverse import reverse
 
 from backend.experiments import privacy
 from backend.experiments.arrays import ARRAYS
+from backend.experiments.films import FILM_ARRAYS
 from backend.experiments.limits import LimitsField
 from backend.experiments.models import DECODED, Entry, Experiment, Result
+from backend.experiments.own_light import OwnLightSerializer
 from backend.experiments.score_shapes import (
     ScoresSerializer,
     TargetScoresSerializer,
@@ -33,7 +35,7 @@ def with_stars(rows: QuerySet[Experiment], user: User) -> QuerySet[Experiment]:
 def experiments(user: User) -> QuerySet[Experiment]:
     """Those that the user sees, with everything that `ExperimentSerializer` reads."""
     damaged = Result.objects.filter(entry__experiment=OuterRef("pk"), damaged=True)
-    entries = Prefetch("entries", Entry.objects.select_related("target"))
+    entries = Prefetch("entries", Entry.objects.select_related("target", "pattern"))
     return (
         with_stars(privacy.experiments(user), user)
         .annotate(damaged=Exists(damaged))
@@ -63,7 +65,8 @@ class ExperimentSerializer(ResumableSerializer[Experiment]):
     decoder_id = serializers.IntegerField(allow_null=True)
     decoder_name = serializers.CharField(allow_null=True)
     transfer = serializers.BooleanField()
-    targets = EntrySerializer(source="entries", many=True)
+    targets = EntrySerializer(source="targeted", many=True)
+    light = OwnLightSerializer(source="own_light", allow_null=True, help_text="If not decoded.")
     limits = LimitsField()
     scores = ScoresField(allow_null=True)
     tags = serializers.ListField(child=serializers.CharField(), source="tags.all")
@@ -77,7 +80,7 @@ class ExperimentSerializer(ResumableSerializer[Experiment]):
         model = Experiment
         fields = (
             *("id", "title", "notes", "tags", "starred", "private", "owner", "created", "setup"),
-            *("targets", "decoder", "decoder_id", "decoder_name", "transfer", "limits"),
+            *("targets", "decoder", "decoder_id", "decoder_name", "transfer", "limits", "light"),
             *("confirms", "repeats", "batch", "imported", "engine", "trials", "seed", "controls"),
             *("scores", "partial", "regional", "damaged", *JOB_FIELDS, "page", "arrays"),
         )
@@ -89,19 +92,21 @@ class ExperimentSerializer(ResumableSerializer[Experiment]):
         whole = reverse(
             "experiment-array", [experiment.pk, "all"], request=self.context.get("request")
         )
-        return {name: f"{whole.removesuffix('all/')}{name}/" for name in ("all", *ARRAYS)}
+        return {
+            name: f"{whole.removesuffix('all/')}{name}/" for name in ("all", *ARRAYS, *FILM_ARRAYS)
+        }
 
 
 @extend_schema_serializer(component_name="Recording")
 class ResultSerializer(Shape):
     type = serializers.ChoiceField(["trial", "control"])
-    target = serializers.IntegerField()
+    target = serializers.IntegerField(allow_null=True)
     target_index = serializers.IntegerField()
     condition = serializers.CharField()
     trial = serializers.IntegerField()
     engine = serializers.CharField()
-    scores = TrialScoresSerializer()
-    target_scores = TargetScoresSerializer()
+    scores = TrialScoresSerializer(allow_null=True)
+    target_scores = TargetScoresSerializer(allow_null=True)
     damaged = serializers.BooleanField(help_text="If so, it has its scores but no maps.")
 
 
@@ -121,12 +126,13 @@ def result_fields(result: Result) -> dict[str, Any]:
 
 def result_maps(result: Result) -> dict[str, Any]:
     """A trial's maps, or a control's pattern and mean maps. A damaged one has none."""
-    if (arrays := result.salvage()) is None:
+    if (arrays := result.maps()) is None:
         return {}
     target, rates_hz = result.entry.target, arrays["rates_hz"].mean(0)
-    maps = responses.map_fields(rates_hz, target.setup.spec.grid)
+    maps = responses.map_fields(rates_hz, result.entry.experiment.setup.spec.grid)
     with suppress(DamagedError):
-        maps["difference_hz"] = responses.as_rows(rates_hz - target.array("rates_hz"))
+        if target:
+            maps["difference_hz"] = responses.as_rows(rates_hz - target.array("rates_hz"))
     if result.condition != DECODED:
         maps["pattern"] = responses.as_rows(arrays["pattern"])
     return maps

@@ -9,6 +9,8 @@ from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
 from backend.errors import ConflictError
+from backend.experiments.arrays import entry_at
+from backend.experiments.films import require_pattern
 from backend.experiments.models import DECODED, Experiment, Result
 from backend.setups import runtime
 from backend.web import places, responses
@@ -51,15 +53,10 @@ def _trials(experiment: Experiment, target_index: int) -> QuerySet[Result]:
     return own.filter(condition=DECODED).order_by("number")
 
 
-def _spikes(result: Result) -> Spikes | None:
-    arrays = result.salvage("spike_cell", "spike_step")
-    return Spikes(arrays["spike_cell"], arrays["spike_step"]) if arrays else None
-
-
 def spike_fields(experiment: Experiment, target_index: int, trial: int) -> dict[str, Any]:
     result = get_object_or_404(_trials(experiment, target_index), number=trial)
     with places.reading():
-        if (spikes := _spikes(result)) is None:
+        if (spikes := result.spikes()) is None:
             raise DamagedError(result.path)
         return _views(experiment, spikes)
 
@@ -68,9 +65,11 @@ def _views(experiment: Experiment, spikes: Spikes) -> dict[str, Any]:
     from simulation import spike_views
 
     model, populations = runtime.model(experiment.setup), []
-    for name in model.cortex.population:
-        raster = spike_views.raster(model, spikes, name)
-        time_ms, rate_hz = spike_views.population_rate(model, spikes, name)
+    duration_ms = experiment.duration_ms
+    for name, population in model.cortex.population.items():
+        own = spike_views.of_population(model, spikes, name)
+        raster = spike_views.raster(model, own, name)
+        time_ms, rate_hz = spike_views.population_rate(own, population.count, duration_ms)
         points = {
             "time_ms": responses.as_rows(raster.time_ms, 1),
             "row": raster.row.tolist(),
@@ -83,7 +82,7 @@ def _views(experiment: Experiment, spikes: Spikes) -> dict[str, Any]:
             "stop_ms": frame.stop_ms,
             **responses.map_fields(frame.rates_hz, model.spec.grid),
         }
-        for frame in spike_views.film(model, spikes)
+        for frame in spike_views.film(model, spikes, duration_ms)
     ]
     return {"time_ms": time_ms.tolist(), "populations": populations, "frames": frames}
 
@@ -91,33 +90,44 @@ def _views(experiment: Experiment, spikes: Spikes) -> dict[str, Any]:
 def _whole_trials(results: list[Result]) -> dict[int, Spikes]:
     trials, count = {}, 0
     for result in results:
-        if spikes := _spikes(result):
+        if spikes := result.spikes():
             trials[result.number], count = spikes, count + len(spikes.cell)
         if count > MOST_EXPORTED_SPIKES:
             raise ConflictError(
                 f"These trials hold over {MOST_EXPORTED_SPIKES:,} spikes, the most for one NWB "
-                "file. The bundle has them all."
+                "file. Ask for one `trial` at a time, or use the bundle, which has them all."
             )
     return trials
 
 
-def nwb_file(experiment: Experiment, target_index: int) -> IO[bytes]:
+def nwb_file(experiment: Experiment, target_index: int, trial: int | None) -> IO[bytes]:
     """An open temporary file."""
     from simulation.nwb import write_nwb
 
-    setup, results = experiment.setup, list(_trials(experiment, target_index))
+    setup, entry = experiment.setup, entry_at(experiment, target_index)
+    results = [each for each in _trials(experiment, target_index) if trial in (None, each.number)]
+    whose = (
+        "a member's own light"
+        if experiment.own_light
+        else f"the {experiment.decoder_kind} decoder's pattern"
+    )
     with places.reading():
         if not (trials := _whole_trials(results)):
             raise Http404("No trial of that target has finished, or is whole.")
         description = (
-            f"Optoscribe experiment {experiment.pk}, target index {target_index}: the "
-            f"{experiment.decoder_kind} decoder's pattern in the {experiment.engine} engine, setup "
+            f"Optoscribe experiment {experiment.pk}, target index {target_index}: "
+            f"{whose} in the {experiment.engine} engine, setup "
             f"{setup.name} ({setup.fingerprint}), seed {experiment.seed}."
         )
         if damaged := [str(each.number) for each in results if each.number not in trials]:
             description += f" These trials were damaged, and are left out: {', '.join(damaged)}."
         file, model = tempfile.TemporaryFile(), runtime.model(setup)  # noqa: SIM115
         write_nwb(
-            file, model, [*trials.values()], description=description, started=experiment.created
+            file,
+            model,
+            require_pattern(entry).shown(setup.spec),
+            [*trials.values()],
+            description=description,
+            started=experiment.created,
         )
     return file

@@ -27,10 +27,11 @@ logger = logging.getLogger(__name__)
 
 def _render(pk: int) -> tuple[str, bool]:
     """Its message, and whether it is whole."""
-    result = Result.objects.select_related("entry__target__setup").get(pk=pk)
+    result = Result.objects.select_related("entry__target", "entry__experiment__setup").get(pk=pk)
     maps = serializers.result_maps(result)
     message = {**serializers.result_fields(result), **maps}
-    return json.dumps(message, separators=(",", ":")), "difference_hz" in maps
+    last = "difference_hz" if result.entry.target else "rates_hz"
+    return json.dumps(message, separators=(",", ":")), last in maps
 
 
 @lru_cache(maxsize=128)

@@ -1,5 +1,6 @@
 """The job that checks an experiment's patterns in an engine. It resumes where it stopped."""
 
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
@@ -10,14 +11,17 @@ import numpy as np
 from backend.decoders import loaded
 from backend.decoders.models import DecoderRow
 from backend.decoders.names import find_decoder
+from backend.experiments.films import shown_edges
 from backend.experiments.limits import for_target, unpack
-from backend.experiments.models import DECODED, Entry, Experiment, Result
+from backend.experiments.models import DECODED, Entry, Experiment, Pattern, Result
 from backend.experiments.patterns import patterns_for
+from backend.experiments.playing import whole_trials
 from backend.experiments.rescoring import leading
 from backend.experiments.scoreboard import Scoreboard
 from backend.jobs.lease import Lease
 from backend.jobs.models import Status
 from backend.setups import runtime
+from backend.setups.building import ensure_built
 from backend.setups.models import SetupRow
 from backend.storage.files import new_file
 from decoder.kinds import PROPORTIONAL
@@ -25,7 +29,9 @@ from decoder.target_kinds import scale_of
 from simulation import storage
 from simulation.engines.registry import DEFAULT_ENGINE, ENGINES
 from simulation.errors import EngineError
-from simulation.trials import Trial
+from simulation.frames import FrameCounts
+from simulation.light import Light
+from simulation.trials import Spikes, Trial
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +40,7 @@ class _Take:
 
     entry: Entry
     condition: str
-    pattern: np.ndarray
+    light: Light
     numbers: range
 
     @property
@@ -42,34 +48,52 @@ class _Take:
         return self.entry.pk, self.condition, self.numbers.start
 
 
+def _not_ready(setup: SetupRow, what: str) -> Exception:
+    if setup.job and setup.job.status in (Status.FAILED, Status.CANCELLED):
+        reason = setup.job.error or "Its preparation was cancelled: start that again first."
+        return EngineError(f"Setup {setup.name} could not be prepared. {reason}")
+    return runtime.not_ready(setup, what)
+
+
 def _await_decoder(setup: SetupRow, kind: str) -> DecoderRow:
     if decoder := find_decoder(setup, kind):
         return decoder
-    if setup.job and setup.job.status in (Status.FAILED, Status.CANCELLED):
-        reason = setup.job.error or "Its preparation was cancelled: start that again first."
-        raise EngineError(f"Setup {setup.name} could not be prepared. {reason}")
-    raise runtime.not_ready(setup, f"the {kind} decoder")
+    raise _not_ready(setup, f"the {kind} decoder")
+
+
+def _await_setup(experiment: Experiment, lease: Lease) -> None:
+    """A member's own light needs no decoder, and without a target only the cortex."""
+    setup = experiment.setup
+    if not experiment.own_light or experiment.controls:
+        _await_decoder(setup, PROPORTIONAL.name)
+    elif experiment.targeted and not setup.has_reference:
+        raise _not_ready(setup, "the controls")
+    elif not (setup.fingerprint or setup.grown_alike()):
+        raise _not_ready(setup, "the cortex")
+    ensure_built(setup, lease.report)  # which takes seconds, on a cortex that is there
 
 
 class _Verification:
     def __init__(self, experiment: Experiment, lease: Lease) -> None:
         self.experiment, self.lease, self.setup = experiment, lease, experiment.setup
-        self.proportional = _await_decoder(self.setup, PROPORTIONAL.name)
+        self.model = runtime.model(self.setup)
         self.entries = list(experiment.entries.select_related("target__setup", "pattern"))
+        #: One for each entry, or none at all.
+        self.targets = [entry.target for entry in self.entries if entry.target]
         limits = unpack(experiment.limits, self.setup.spec)
-        self.limits = [for_target(limits, entry.target) for entry in self.entries]
+        self.limits = [for_target(limits, target) for target in self.targets]
         regions = [own.bins(self.setup.spec) for own in self.limits]
-        self.board = Scoreboard(self.setup, self.entries, regions)
+        self.board = Scoreboard(self.setup, self.targets, regions) if self.targets else None
         self.stored: set[tuple[int, str, int]] = set()
         self.progress = 0.0
 
-    def decode(self) -> list[np.ndarray]:
+    def decode(self) -> list[Light]:
         """An experiment that resumes, or that runs another again, has its patterns already."""
         experiment = self.experiment
         if not all(entry.pattern for entry in self.entries):
             decoder = experiment.decoder or _await_decoder(self.setup, experiment.decoder_kind)
             patterns = patterns_for(
-                [entry.target for entry in self.entries],
+                self.targets,
                 decoder,
                 experiment.limits,
                 lambda done: self.lease.report(f"Decoding, {done:.0%}", 0),
@@ -80,44 +104,60 @@ class _Verification:
                     entry.pattern = pattern
                 Entry.objects.bulk_update(self.entries, ["pattern"])
         self.lease.report("Starting the engine", 0)
-        return [entry.pattern.array("pattern") for entry in self.entries if entry.pattern]
+        return [self._shown(entry.pattern) for entry in self.entries if entry.pattern]
 
-    def recall(self, patterns: list[np.ndarray]) -> None:
+    def _shown(self, pattern: Pattern) -> Light:
+        """A member's own light may come before the cortex that it is measured on."""
+        light = pattern.shown(self.setup.spec)
+        if not pattern.light:
+            pattern.light = self.model.light_used(light)
+            pattern.save(update_fields=["light"])
+        return light
+
+    def _score(
+        self, entry: Entry, condition: str, engine: str, arrays: dict[str, np.ndarray]
+    ) -> dict[str, Any]:
+        if self.board is None or entry.pattern is None:
+            return {}
+        used = entry.pattern.light
+        if condition != DECODED:
+            used = self.model.light_used(self.model.flash(arrays["pattern"]))
+        return self.board.add(entry.index, condition, engine, used, arrays["rates_hz"])
+
+    def recall(self) -> None:
         """Count what an earlier attempt stored. What is damaged is simulated again."""
-        earlier = Result.objects.filter(entry__experiment=self.experiment).select_related("entry")
-        for result in earlier.order_by("pk"):
+        entries = {entry.pk: entry for entry in self.entries}
+        for result in Result.objects.filter(entry__experiment=self.experiment).order_by("pk"):
             if (arrays := result.salvage()) is None:
                 result.delete()
                 storage.remove(result.path)
                 continue
-            index, condition = result.entry.index, result.condition
-            pattern = patterns[index] if condition == DECODED else arrays["pattern"]
-            self.board.add(index, condition, result.engine, pattern, arrays["rates_hz"])
-            self.stored.add((result.entry_id, condition, result.number))
+            self._score(entries[result.entry_id], result.condition, result.engine, arrays)
+            self.stored.add((result.entry_id, result.condition, result.number))
 
-    def plan(self, patterns: list[np.ndarray]) -> list[_Take]:
-        numbers = range(self.experiment.trials)
+    def plan(self, lights: list[Light]) -> list[_Take]:
+        numbers, flash = range(self.experiment.trials), self.model.flash
         takes = [
-            _Take(entry, DECODED, patterns[entry.index], range(number, number + 1))
+            _Take(entry, DECODED, lights[entry.index], range(number, number + 1))
             for entry in self.entries
             for number in numbers
         ]
-        for entry in self.entries if self.experiment.controls else ():
-            target_hz = self.board.targets_hz[entry.index]
-            pattern = loaded.decoder(self.proportional).decode(target_hz, self.limits[entry.index])
-            takes.append(_Take(entry, PROPORTIONAL.name, pattern, numbers))
-            if entry.target.has_pattern:
-                takes.append(_Take(entry, "replay", entry.target.array("pattern"), numbers))
+        if not (self.board and self.experiment.controls):
+            return takes
+        proportional = loaded.decoder(_await_decoder(self.setup, PROPORTIONAL.name))
+        for entry, target, limits in zip(self.entries, self.targets, self.limits, strict=True):
+            pattern = proportional.decode(self.board.targets_hz[entry.index], limits)
+            takes.append(_Take(entry, PROPORTIONAL.name, flash(pattern), numbers))
+            if target.has_pattern and target.setup == self.setup:  # it fits no other's LEDs
+                takes.append(_Take(entry, "replay", flash(target.array("pattern")), numbers))
         return takes
 
     def store(self, take: _Take, engine: str, stage: str, **arrays: Any) -> None:
-        scored = self.board.add(
-            take.entry.index, take.condition, engine, take.pattern, arrays["rates_hz"]
-        )
-        summary = self.board.summary()
         if take.condition != DECODED:
-            arrays["pattern"] = take.pattern
+            arrays["pattern"] = take.light.pattern
+        scored = self._score(take.entry, take.condition, engine, arrays)
         folder = f"experiments/{self.experiment.pk}"
+        summary = self.board and leading(self.board.summary(), self.experiment)
         with new_file(folder, **arrays) as file, self.lease.committing(stage, self.progress):
             Result.objects.create(
                 entry=take.entry,
@@ -127,60 +167,75 @@ class _Verification:
                 file=file,
                 **scored,
             )
-            Experiment.objects.filter(pk=self.experiment.pk).update(
-                scores=leading(summary, self.experiment)
-            )
+            Experiment.objects.filter(pk=self.experiment.pk).update(scores=summary)
 
-    def simulate(self, takes: list[_Take]) -> None:
-        experiment, model = self.experiment, runtime.model(self.setup)
-        left = [take for take in takes if take.key not in self.stored]
-        total = sum(len(take.numbers) for take in takes)
-        done, main = (
-            total - sum(len(take.numbers) for take in left),
-            len(self.entries) * experiment.trials,
-        )
-        trials = (
-            Trial(model.flash(b.pattern), experiment.seed, number, "verification")
-            for b in left
-            for number in b.numbers
-        )
-        in_bulk = experiment.job.lane != "verification"
+    def _run(self, takes: list[_Take], done: int, total: int) -> Generator[Spikes]:
+        experiment, in_bulk = self.experiment, self.experiment.job.lane != "verification"
+        trials = [
+            Trial(take.light, experiment.seed, number, "verification")
+            for take in takes
+            for number in take.numbers
+        ]
         engine = runtime.engine(self.setup, experiment.engine, in_bulk=in_bulk)
         engine = engine.logging_to(experiment.log_path)
-        with closing(engine.run(trials, check=self.lease.check)) as results:
+        if (edges := self._film_edges()) is None:
+            return engine.run(trials, self.lease.check)
+
+        def report(played: float) -> None:
+            self.progress = (done + played) / total
+            self.lease.report("Playing the light", self.progress)
+
+        return whole_trials(experiment, engine, trials, edges, self.lease.check, report)
+
+    def _film_edges(self) -> np.ndarray | None:
+        pattern = self.entries[0].pattern
+        return shown_edges(self.setup.spec, pattern) if pattern and not pattern.is_flash else None
+
+    def _spike_arrays(self, spikes: Spikes) -> dict[str, np.ndarray]:
+        arrays = {"spike_cell": spikes.cell, "spike_step": spikes.step}
+        if (edges := self._film_edges()) is not None:
+            (frames := FrameCounts(self.model, edges, dtype=np.uint32)).add(spikes)
+            arrays["frame_counts"] = frames.counts
+        return arrays
+
+    def simulate(self, takes: list[_Take]) -> None:
+        experiment, left = self.experiment, [take for take in takes if take.key not in self.stored]
+        total, main = sum(len(t.numbers) for t in takes), len(self.entries) * experiment.trials
+        done = total - sum(len(take.numbers) for take in left)
+        with closing(self._run(left, done, total)) as results:
             for take in left:
                 maps = []
                 for spikes in islice(results, len(take.numbers)):
-                    maps.append(model.activity_map(spikes.cell))
+                    maps.append(self.model.activity_map(spikes.cell, take.light.duration_ms))
                     done += 1
-                    self.progress = done / total
+                    self.progress = max(done / total, self.progress)
                     stage = f"Trial {done} of {main}" if done <= main else "Simulating the controls"
-                extra = {}
-                if take.condition == DECODED:
-                    extra = {"spike_cell": spikes.cell, "spike_step": spikes.step.astype(np.uint16)}
+                extra = self._spike_arrays(spikes) if take.condition == DECODED else {}
                 self.store(take, experiment.engine, stage, rates_hz=np.array(maps), **extra)
                 # A slow engine runs on from trial to trial, so a pause would change its spikes.
                 if done < total and not ENGINES[experiment.engine].slow:
                     self.lease.checkpoint(stage, self.progress)
 
     def add_cached_controls(self) -> None:
-        self.progress, scale = 1.0, scale_of(entry.target.kind for entry in self.entries)
+        """They are flashes, so they say nothing of a film."""
+        if self.board is None or not self.experiment.is_flash:
+            return
+        self.progress, scale = 1.0, scale_of(target.kind for target in self.targets)
         for entry in self.entries:
             target_hz = self.board.targets_hz[entry.index]
             controls = runtime.reference(self.setup).controls(
                 target_hz, self.setup.spec.grid, scale, self.board.regions[entry.index]
             )
-            for condition, recorded in controls.items():
-                take = _Take(entry, condition, recorded.pattern, range(len(recorded.evoked_hz)))
+            for condition, (pattern, evoked_hz) in controls.items():
+                take = _Take(entry, condition, self.model.flash(pattern), range(len(evoked_hz)))
                 if take.key not in self.stored:
-                    self.store(
-                        take, DEFAULT_ENGINE, "Scoring the controls", rates_hz=recorded.evoked_hz
-                    )
+                    self.store(take, DEFAULT_ENGINE, "Scoring the controls", rates_hz=evoked_hz)
 
 
 def verify_job(lease: Lease) -> None:
-    verification = _Verification(Experiment.objects.get(job=lease.job_id), lease)
-    patterns = verification.decode()
-    verification.recall(patterns)
-    verification.simulate(verification.plan(patterns))
+    _await_setup(experiment := Experiment.objects.get(job=lease.job_id), lease)
+    verification = _Verification(experiment, lease)
+    lights = verification.decode()
+    verification.recall()
+    verification.simulate(verification.plan(lights))
     verification.add_cached_controls()

@@ -152,7 +152,7 @@ def prepared_decoder(
 def known_damage(setup: SetupRow) -> str:
     """What is wrong with the files that its preparation made, as far as a quick look tells."""
     paths = [decoder.path for decoder in setup.decoders.all() if decoder.is_prepared]
-    paths += [setup.model_folder] * bool(setup.fingerprint)
+    paths += setup.built_folders
     paths += [setup.reference_path] * setup.has_reference
     missing = (DamagedError(path).finding for path in paths if not path.exists())
     return setup.damage or next(missing, "")

@@ -8,6 +8,7 @@ import tempfile
 from typing import IO, Any
 from zipfile import ZipFile
 
+import numpy as np
 from django.db.models import Prefetch
 from rest_framework import serializers
 
@@ -16,6 +17,7 @@ from backend.experiments import privacy
 from backend.experiments.forms import DescriptionSerializer
 from backend.experiments.limits import LimitsSerializer
 from backend.experiments.models import DECODED, Entry, Experiment, Result
+from backend.experiments.own_light import TimingSerializer
 from backend.experiments.score_shapes import (
     LightSerializer,
     ScoresSerializer,
@@ -55,8 +57,14 @@ class _ResultSerializer(Shape):
     condition = serializers.ChoiceField(_CONDITIONS)
     number = serializers.IntegerField(min_value=0, max_value=MAX_TRIALS)
     engine = serializers.ChoiceField(list(ENGINES))
-    scores = TrialScoresSerializer()
-    target_scores = TargetScoresSerializer()
+    scores = TrialScoresSerializer(allow_null=True)
+    target_scores = TargetScoresSerializer(allow_null=True)
+
+
+class _OwnLightSerializer(Shape):
+    name = serializers.CharField(max_length=200)
+    timing = TimingSerializer()
+    has_target = serializers.BooleanField()
 
 
 class _EntrySerializer(Shape):
@@ -79,7 +87,8 @@ class ManifestSerializer(DescriptionSerializer):
     trials = serializers.IntegerField(min_value=1, max_value=MAX_TRIALS)
     seed = serializers.IntegerField(min_value=0, max_value=MAX_SEED)
     controls = serializers.BooleanField()
-    scores = ScoresSerializer()
+    scores = ScoresSerializer(allow_null=True)
+    own_light = _OwnLightSerializer(required=False)
     entries = serializers.ListField(child=_EntrySerializer(), min_length=1, max_length=MAX_TARGETS)
 
 
@@ -93,25 +102,30 @@ def _origin(experiment: Experiment) -> dict[str, Any]:
         "fingerprint": experiment.setup.fingerprint,
         "decoder_name": experiment.decoder_name,
         "transfer": experiment.transfer,
-        "record": experiment.decoder.record if experiment.decoder else earlier["record"],
+        "record": experiment.decoder.record if experiment.decoder else earlier.get("record", {}),
     }
 
 
 def _write_entry(archive: ZipFile, entry: Entry) -> dict[str, Any]:
     assert entry.pattern
-    for part, row in {"target": entry.target, "pattern": entry.pattern}.items():
-        row.load()  # which notices damage
-        archive.write(row.path, member_name(entry.index, part))
+    entry.pattern.load()  # which notices damage
+    archive.write(entry.pattern.path, member_name(entry.index, "pattern"))
+    if target := entry.target:
+        arrays = target.load()
+        if target.setup_id != entry.experiment.setup_id:  # its pattern is for other LEDs
+            arrays.pop("pattern", None)
+        with archive.open(member_name(entry.index, "target"), "w") as file:
+            np.savez_compressed(file, allow_pickle=False, **arrays)
     for each in (results := list(entry.results.all())):
         if each.salvage() is None:
             raise DamagedError(each.path)
         archive.write(each.path, member_name(entry.index, each.condition, each.number))
     kept = list(_ResultSerializer().get_fields())
     return {
-        "name": entry.target.name,
-        "file": entry.target.source,
-        "notes": entry.target.notes,
-        "kind": entry.target.kind,
+        "name": str(entry),
+        "file": target.source if target else "",
+        "notes": target.notes if target else [],
+        **({"kind": target.kind} if target else {}),
         "light": entry.pattern.light,
         "recordings": [{name: getattr(each, name) for name in kept} for each in results],
     }
@@ -138,6 +152,9 @@ def write_bundle(experiment: Experiment) -> IO[bytes]:
         | {"fingerprint": origin["fingerprint"]},
         "origin": origin,
     }
+    if own_light := experiment.own_light:
+        kept = {name: own_light[name] for name in ("name", "timing")}
+        manifest["own_light"] = {**kept, "has_target": bool(entries[0].target)}
     file = tempfile.TemporaryFile()  # noqa: SIM115
     with places.reading(), ZipFile(file, "w") as archive:
         manifest["entries"] = [_write_entry(archive, entry) for entry in entries]

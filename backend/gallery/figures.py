@@ -24,10 +24,11 @@ _drawing = threading.Lock()  # Matplotlib's settings are global
 
 def _limits_in_words(entry: Entry) -> str:
     limits = entry.experiment.limits
+    is_regional = "region" in limits or bool(entry.target and entry.target.has_region)
     said = {
         f"The mean drive is limited to {limits.get('max_mean_drive')}.": "max_mean_drive" in limits,
         "Dead LEDs are outlined in red.": "dead_leds" in limits,
-        "The scores cover only the outlined region.": "region" in limits or entry.target.has_region,
+        "The scores cover only the outlined region.": is_regional,
         "The run is not complete.": entry.experiment.partial,
     }
     return " ".join(sentence for sentence, applies in said.items() if applies)
@@ -45,20 +46,27 @@ def _caption(entry: Entry) -> str:
     experiment = entry.experiment
     scores = entry.results.filter(condition=DECODED).latest("number").target_scores
     decoder = f"{experiment.decoder_name}{' (transfer)' if experiment.transfer else ''}"
-    title = ": ".join(dict.fromkeys(text[:70] for text in (experiment.title, entry.target.name)))
+    title = ": ".join(dict.fromkeys(text[:70] for text in (experiment.title, str(entry))))
+    said = [f"{decoder} in {experiment.engine}, on {experiment.setup.name}."]
+    if own := experiment.own_light:
+        said.append(own["description"])
+    if scores:
+        said.append(
+            f"Per trial: MSE {scores['mse']['mean']:.4f}, 1 - SSIM "
+            f"{scores['one_minus_ssim']['mean']:.3f}, column RMSE "
+            f"{scores['column_rmse_hz']['mean']:.2f} Hz."
+        )
     return (
         f"{''.join(c if c.isprintable() else ' ' for c in title)}\n"
-        f"{decoder} in {experiment.engine}, on {experiment.setup.name}. Per trial: MSE "
-        f"{scores['mse']['mean']:.4f}, 1 - SSIM {scores['one_minus_ssim']['mean']:.3f}, column "
-        f"RMSE {scores['column_rmse_hz']['mean']:.2f} Hz.\n{_limits_in_words(entry)}"
+        f"{' '.join(said)}\n{_limits_in_words(entry)}"
     ).strip()
 
 
 def draw_figure(entry: Entry, kind: str, *, blurred: bool) -> bytes:
     if not (trials := trial_maps_hz(entry)) or entry.pattern is None:
         raise NotReadyError("No trial of that target has finished.")
-    spec, region = entry.experiment.setup.spec, entry.target.region()
-    target_hz, evoked_hz = entry.target.array("rates_hz"), np.mean(trials, 0)
+    spec, target, evoked_hz = entry.experiment.setup.spec, entry.target, np.mean(trials, 0)
+    target_hz, region = (target.array("rates_hz"), target.region()) if target else (evoked_hz, None)
     if blurred:
         target_hz, evoked_hz = spec.grid.blur_within(target_hz, region), spec.grid.blur(evoked_hz)
     top_hz = max(*np.percentile([target_hz, evoked_hz], 99, (1, 2)), 1.0)
@@ -69,15 +77,16 @@ def draw_figure(entry: Entry, kind: str, *, blurred: bool) -> bytes:
         _caption(entry),
         for_target(unpack(entry.experiment.limits, spec), entry.target),
     )
-    panels = (
+    lit = "Mean of the frames" if (entry.pattern.own or {}).get("frames", 1) > 1 else "LED pattern"
+    panels = [
         ("Target", target_hz, spec.grid, "inferno", (0, top_hz), hz),
-        ("LED pattern", entry.pattern.array("pattern"), spec.leds, "gray", (0, 1), "drive"),
+        (lit, entry.pattern.array("pattern"), spec.leds, "gray", (0, 1), "drive"),
         (f"Evoked, mean of {len(trials)}", evoked_hz, spec.grid, "inferno", (0, top_hz), hz),
         ("Evoked - target", evoked_hz - target_hz, spec.grid, "RdBu_r", (-top_hz, top_hz), hz),
-    )
+    ][slice(None) if target else slice(1, 3)]
     with places.reading(), _drawing, rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure((12, 4.2), layout="constrained")
+        figure = Figure((12 if target else 8, 4.2), layout="constrained")
         figure.suptitle(caption)
         for place, (title, values, grid, colours, limits, unit) in enumerate(panels, 1):
             axes, half_um = figure.add_subplot(1, len(panels), place), grid.side_um / 2

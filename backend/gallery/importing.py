@@ -13,11 +13,13 @@ import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from backend.experiments import own_light
+from backend.experiments.films import shown_edges
 from backend.experiments.limits import key_of, unpack
-from backend.experiments.models import DECODED, Entry, Experiment, Pattern, Result
+from backend.experiments.models import DECODED, OWN_LIGHT, Entry, Experiment, Pattern, Result
 from backend.experiments.rescoring import rescore
 from backend.experiments.spikes import MOST_EXPORTED_SPIKES
-from backend.experiments.submission import MAX_TOTAL_TRIALS, MAX_TRIALS, set_tags
+from backend.experiments.submission import MAX_TRIALS, check_size, set_tags
 from backend.gallery.bundles import LIGHT, MANIFEST, ManifestSerializer, member_name
 from backend.jobs.models import Job, Status
 from backend.setups import runtime
@@ -29,16 +31,19 @@ from backend.targets.models import Target, checksum_of
 from backend.web import places
 from backend.web.requests import validated
 from decoder.target_kinds import likely_kind
+from readers.drives import MOST_DRIVES
 from readers.files import blaming_the_file
 from readers.formats.numpy_files import read_npz
 from simulation import storage
 from simulation.cortex.build import plan_populations
-from simulation.cortex.model import STEPS_PER_MS, Population, most_spikes
+from simulation.cortex.model import Population, most_spikes
 from simulation.errors import InputError
+from simulation.light import Timing
 from simulation.prosthesis.spread import LightTable
 from simulation.spec import PRESETS, SetupSpec
+from simulation.trials import MOST_STORED_SPIKES
 
-_MOST_MEMBER_BYTES = 64 * 2**20
+_MOST_MEMBER_BYTES, _MOST_FILM_BYTES = 64 * 2**20, 2**30
 _MOST_LISTED_BYTES = 2**18  # of what is read whenever the gallery lists the experiment
 _MOST_STORED_BYTES = 8 * 2**30
 _MOST_HZ = 1e6
@@ -64,15 +69,17 @@ def _check_total(count: int) -> None:
         raise InputError(f"The bundle unpacks to over {_MOST_STORED_BYTES >> 30} GB.")
 
 
-def _bytes(archive: ZipFile, name: str) -> io.BytesIO:
-    if archive.getinfo(name).file_size > _MOST_MEMBER_BYTES:
-        raise InputError(f"The bundle's {name} is over {_MOST_MEMBER_BYTES >> 20} MB.")
+def _bytes(archive: ZipFile, name: str, most: int = _MOST_MEMBER_BYTES) -> io.BytesIO:
+    if archive.getinfo(name).file_size > most:
+        raise InputError(f"The bundle's {name} is over {most >> 20} MB.")
     return io.BytesIO(archive.read(name))
 
 
 def _arrays(archive: ZipFile, name: str, rules: dict[str, _Rule]) -> dict[str, np.ndarray]:
+    is_film = "drives" in rules or "frame_counts" in rules
+    most_bytes = _MOST_FILM_BYTES if is_film else _MOST_MEMBER_BYTES
     with blaming_the_file("bundle"):
-        found = {each.name: each for each in read_npz(_bytes(archive, name))}
+        found = {each.name: each for each in read_npz(_bytes(archive, name, most_bytes))}
         arrays: dict[str, np.ndarray] = {}
         for key, rule in rules.items():
             if key in found or rule.is_needed:
@@ -81,8 +88,18 @@ def _arrays(archive: ZipFile, name: str, rules: dict[str, _Rule]) -> dict[str, n
                     raise InputError(f"In the bundle's {name}, {key} does not fit its setup.")
                 if not (((values := array.load()) >= 0) & (values <= rule.most)).all():
                     raise InputError(f"In the bundle's {name}, {key} is out of range.")
-                arrays[key] = values.astype(rule.dtype)
+                arrays[key] = values.astype(rule.dtype, copy=False)
     return arrays
+
+
+def _is_coherent(manifest: dict[str, Any]) -> bool:
+    """Only a member's own light may lack a target, and with it the scores."""
+    own, entries = manifest.get("own_light"), manifest["entries"]
+    if bool(own) != (manifest["decoder_kind"] == OWN_LIGHT) or (own and len(entries) > 1):
+        return False
+    results = [result for entry in entries for result in entry["recordings"]]
+    scores = [manifest["scores"], *(r[k] for r in results for k in ("scores", "target_scores"))]
+    return {each is not None for each in scores} == {not own or own["has_target"]}
 
 
 def _manifest(archive: ZipFile) -> dict[str, Any]:
@@ -93,8 +110,9 @@ def _manifest(archive: ZipFile) -> dict[str, Any]:
         json.dumps(manifest, allow_nan=False, ensure_ascii=False).encode()
     if len(json.dumps([manifest["origin"], manifest["scores"]])) > _MOST_LISTED_BYTES:
         raise InputError("The bundle's scores and its decoder's record are too long.")
-    if len(manifest["entries"]) * manifest["trials"] > MAX_TOTAL_TRIALS:
-        raise InputError(f"An experiment may have {MAX_TOTAL_TRIALS} trials at most.")
+    check_size(len(manifest["entries"]), manifest["trials"])
+    if not _is_coherent(manifest):
+        raise InputError("The bundle's light, targets and scores do not fit together.")
     for entry in manifest["entries"]:
         keys = [(each["condition"], each["number"]) for each in entry["recordings"]]
         trials = sorted(number for condition, number in keys if condition == DECODED)
@@ -140,19 +158,21 @@ def _new_setup(
 
 
 def _result_rules(
-    condition: str, spec: SetupSpec, populations: Sequence[Population]
+    condition: str, spec: SetupSpec, populations: Sequence[Population], pattern: Pattern
 ) -> dict[str, _Rule]:
     if condition != DECODED:
         return {
             "rates_hz": _Rule((range(1, MAX_TRIALS + 1), *spec.grid.shape), _MOST_HZ),
             "pattern": _Rule(spec.leds.shape, 1),
         }
-    steps, cells = spec.trial_ms * STEPS_PER_MS, sum(each.count for each in populations)
-    spikes = range(min(most_spikes(populations, steps), MOST_EXPORTED_SPIKES) + 1)
-    return {
+    edges, cells = shown_edges(spec, pattern), sum(each.count for each in populations)
+    steps, most = int(edges[-1]), MOST_EXPORTED_SPIKES if pattern.is_flash else MOST_STORED_SPIKES
+    spikes = range(min(most_spikes(populations, steps), most) + 1)
+    film = {"frame_counts": _Rule((len(edges) - 1, *spec.grid.shape), most, np.uint32)}
+    return ({} if pattern.is_flash else film) | {
         "rates_hz": _Rule((1, *spec.grid.shape), _MOST_HZ),
         "spike_cell": _Rule((spikes,), cells - 1, np.int32),
-        "spike_step": _Rule((spikes,), steps, np.uint16),
+        "spike_step": _Rule((spikes,), steps - 1, np.int32),
     }
 
 
@@ -197,11 +217,23 @@ class _Unpacking:
         arrays = _arrays(self.archive, member_name(index, "pattern"), rules)
         return Pattern(light=entry["light"], file=self._store("patterns", arrays))
 
-    def result(self, index: int, fields: dict[str, Any]) -> Result:
-        name = member_name(index, fields["condition"], fields["number"])
-        arrays = _arrays(
-            self.archive, name, _result_rules(fields["condition"], self.spec, self.populations)
+    def own_light(self, entry: dict[str, Any], stated: dict[str, Any], trials: int) -> Pattern:
+        leds, timing = self.spec.leds, Timing(**stated["timing"])
+        film = (range(2, MOST_DRIVES // leds.count**2 + 1), 1, *leds.shape)
+        rules = {"pattern": _Rule(leds.shape, 1), "drives": _Rule(film, 1, is_needed=False)}
+        arrays = _arrays(self.archive, member_name(0, "pattern"), rules)
+        light = timing.light(arrays.get("drives", arrays["pattern"]), self.spec)
+        check_size(1, trials, light.duration_ms)
+        return Pattern(
+            own=own_light.described(stated["name"], light, timing, self.spec),
+            light=entry["light"],
+            file=self._store("patterns", own_light.stored_arrays(light)),
         )
+
+    def result(self, index: int, fields: dict[str, Any], pattern: Pattern) -> Result:
+        name = member_name(index, fields["condition"], fields["number"])
+        rules = _result_rules(fields["condition"], self.spec, self.populations, pattern)
+        arrays = _arrays(self.archive, name, rules)
         spike_counts = {len(arrays[key]) for key in arrays if key.startswith("spike_")}
         if len(spike_counts) > 1:
             raise InputError(f"The arrays of the bundle's {name} do not fit together.")
@@ -228,16 +260,18 @@ def import_bundle(path: Path, owner: User) -> Experiment:
         setup = _known_setup(wanted, spec, light)
         places.release_connection()
         unpacking = _Unpacking(archive, spec, _populations(setup, spec), files)
-        parts = [
-            (
-                unpacking.target(index, entry),
-                unpacking.pattern(index, entry),
-                [unpacking.result(index, each) for each in entry["recordings"]],
+        own, parts = fields.pop("own_light", None), []
+        for index, entry in enumerate(entries):
+            target = unpacking.target(index, entry) if not own or own["has_target"] else None
+            pattern = (
+                unpacking.own_light(entry, own, fields["trials"])
+                if own
+                else unpacking.pattern(index, entry)
             )
-            for index, entry in enumerate(entries)
-        ]
+            results = [unpacking.result(index, each, pattern) for each in entry["recordings"]]
+            parts.append((target, pattern, results))
         fields["private"] = bool(fields.get("private"))
-        fields["regional"] = "region" in limits or any(target.has_region for target, *_ in parts)
+        fields["regional"] = "region" in limits or any(t and t.has_region for t, *_ in parts)
         with transaction.atomic():
             setup = setup or _new_setup(wanted, spec, light, owner)
             job = Job.objects.create(kind="verify", status=Status.DONE, progress=1)
@@ -246,10 +280,12 @@ def import_bundle(path: Path, owner: User) -> Experiment:
             )
             set_tags(experiment, tags)
             for index, (target, pattern, results) in enumerate(parts):
-                target.setup, target.owner, target.private = setup, owner, experiment.private
-                target.save()
-                pattern.target, pattern.limits, pattern.limits_key = target, limits, key_of(limits)
-                pattern.target_kind = target.kind
+                if target:
+                    target.setup, target.owner, target.private = setup, owner, experiment.private
+                    target.save()
+                if target and not own:
+                    pattern.target, pattern.target_kind = target, target.kind
+                    pattern.limits, pattern.limits_key = limits, key_of(limits)
                 pattern.save()
                 entry = Entry.objects.create(
                     experiment=experiment, index=index, target=target, pattern=pattern

@@ -92,7 +92,7 @@ def _relatives(experiment: Experiment, user: User) -> list[dict[str, Any]]:
 
 
 def lineage(experiment: Experiment, user: User) -> dict[str, Any]:
-    used = [entry.target for entry in experiment.entries.select_related("target__owner")]
+    used = [e.target for e in experiment.entries.select_related("target__owner") if e.target]
     shared = privacy.targets(privacy.ANYONE).in_bulk([target.pk for target in used])
     targets = [
         _ancestor(t, file=t.source, notes=t.notes, lab_sees=t.pk in shared)

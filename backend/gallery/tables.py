@@ -43,10 +43,10 @@ def trial_scores(experiment: Experiment) -> bytes:
         ),
         (
             (
-                *(r.entry.index, r.entry.target.name, r.condition),
+                *(r.entry.index, r.entry.target and r.entry.target.name, r.condition),
                 *(r.number if r.condition == DECODED else None, r.engine),
-                *(r.scores[name] for name in _METRICS),
-                r.target_scores["light"]["mean_drive"],
+                *(r.scores and r.scores[name] for name in _METRICS),
+                r.target_scores and r.target_scores["light"]["mean_drive"],
                 experiment.regional,
             )
             for r in own.order_by("entry__index", "pk")

@@ -1,15 +1,16 @@
 """What the commands share."""
 
+from argparse import ArgumentTypeError
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError
+from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import DatabaseError
 
-from backend.setups.models import SetupRow
+from backend.setups.models import DEFAULT_SETUP, SetupRow
 from backend.upkeep.upgrading import upgrade
 from simulation import storage
 from simulation.errors import EngineError, InputError
@@ -49,6 +50,20 @@ class StoreCommand(BaseCommand):
             raise CommandError(f"The database cannot be used: {error}") from error
         except KeyboardInterrupt:
             raise CommandError("Interrupted.", returncode=130) from None
+
+
+def _trial_count(text: str) -> int:
+    if not (text.isdecimal() and int(text)):
+        raise ArgumentTypeError("must be 1 or more")
+    return int(text)
+
+
+def add_trial_options(parser: CommandParser) -> None:
+    """Those of every command that simulates."""
+    parser.add_argument("--setup", default=DEFAULT_SETUP)
+    parser.add_argument("--trials", type=_trial_count, default=1)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", type=Path, required=True, help="the .npz to write")
 
 
 @contextmanager

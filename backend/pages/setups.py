@@ -1,7 +1,9 @@
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from backend.pages.context import setup_names
+from backend.accounts.authentication import member
+from backend.experiments import privacy
+from backend.pages.context import setup_names, start_of
 from backend.setups.models import DEFAULT_SETUP
 from simulation.spec import LIGHTABLE, NUMBERS, PRESETS
 
@@ -24,3 +26,11 @@ def setups(request: HttpRequest) -> HttpResponse:
         "setups.html",
         {"names": setup_names(), "numbers": numbers, "lightable": LIGHTABLE},
     )
+
+
+def setup(request: HttpRequest, name: str) -> HttpResponse:
+    """An experiment shows its setup even from the bin."""
+    shown = privacy.experiments(member(request)).filter(setup__name=name)
+    if name not in setup_names() and not shown.exists():
+        raise Http404
+    return render(request, "setup.html", {"name": name, "start": start_of(request, setup=name)})

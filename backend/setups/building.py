@@ -5,6 +5,7 @@ from collections.abc import Callable
 from django.conf import settings
 from filelock import FileLock
 
+from backend.setups import cortices
 from backend.setups.models import SetupRow
 from backend.storage import home
 from simulation import setups, storage
@@ -15,14 +16,14 @@ STEP, LABEL = "cortex", "Building the cortex"
 
 def built(setup: SetupRow) -> setups.Setup:
     light = LightTable(**storage.load_arrays(setup.light_path)) if setup.has_own_light else None
+    if cortex := cortices.stored_cortex(setup):
+        return setups.Setup.around(cortex, setup.spec, light)
     return setups.Setup.build(setup.spec, light)
 
 
 def build(setup: SetupRow) -> None:
-    storage.discard_drafts(setup.folder)
-    if not setup.model_folder.exists():
-        built(setup).save(setup.model_folder)
-    setup.fingerprint = setups.Setup.open(setup.model_folder).fingerprint
+    cortices.store_model(setup, model := built(setup))
+    setup.fingerprint = model.fingerprint
     setup.save(update_fields=["fingerprint"])
 
 

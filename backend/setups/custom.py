@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from backend.errors import ConflictError
+from backend.setups import cortices
 from backend.setups.models import SetupRow, check_name
 from backend.storage.files import adopt, incoming
 from readers.formats.numpy_files import Archive, read_npz
@@ -73,16 +74,19 @@ def create_setup(
 
 def store_imported(name: str, model: setups.Setup, folder_name: str) -> SetupRow:
     """Store a setup that was built from a Mozaik model."""
-    with incoming() as draft:
-        model.save(draft / "model")
-        with transaction.atomic():
-            check_free(name)
-            setup = SetupRow.objects.create(
-                name=name,
-                settings=asdict(model.spec),
-                has_own_light=True,
-                fingerprint=model.fingerprint,
-                mozaik_model=folder_name[:200],
-            )
-            adopt(draft, setup.folder)
+    with (
+        incoming() as draft,
+        cortices.storing(model, draft / "model") as cortex,
+        transaction.atomic(),
+    ):
+        check_free(name)
+        setup = SetupRow.objects.create(
+            name=name,
+            settings=asdict(model.spec),
+            has_own_light=True,
+            fingerprint=model.fingerprint,
+            cortex=cortex,
+            mozaik_model=folder_name[:200],
+        )
+        adopt(draft, setup.folder)
     return setup

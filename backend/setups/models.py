@@ -14,6 +14,8 @@ from simulation.errors import InputError
 from simulation.spec import PRESETS, SetupSpec
 
 DEFAULT_SETUP = "small"
+#: The folder of a home that holds them.
+CORTICES = "cortices"
 
 
 def check_name(name: str, what: str) -> None:
@@ -39,6 +41,8 @@ class SetupRow(Kept):
     mozaik_model = models.CharField(max_length=200, blank=True)
     #: Empty until the cortex is built.
     fingerprint = models.CharField(max_length=16, blank=True)
+    #: The fingerprint of its cortex, which other setups may share.
+    cortex = models.CharField(max_length=16, blank=True)
     #: Whether the controls' trials and the mean map have been simulated.
     has_reference = models.BooleanField(default=False)
     has_samples = models.BooleanField(default=False)
@@ -82,6 +86,26 @@ class SetupRow(Kept):
     @property
     def model_folder(self) -> Path:
         return self.folder / "model"
+
+    @property
+    def cortex_folder(self) -> Path:
+        return Path(settings.HOME, CORTICES, self.cortex)
+
+    @property
+    def built_folders(self) -> list[Path]:
+        """A damaged setup of an earlier release still has its cortex in its own."""
+        both = [self.model_folder, self.cortex_folder] if self.cortex else [self.model_folder]
+        return both if self.fingerprint else []
+
+    def grown_alike(self) -> list[SetupRow]:
+        """The built setups whose cortex this one would grow too."""
+        built = SetupRow.objects.filter(mozaik_model="").exclude(cortex="").order_by("pk")
+        return [row for row in built if row.spec.growth == self.spec.growth]
+
+    def kin(self) -> list[SetupRow]:
+        """Those that share its targets: itself, and all others with its cortex and its map."""
+        others = SetupRow.objects.filter(cortex=self.cortex).exclude(cortex="").exclude(pk=self.pk)
+        return [self, *(row for row in others if row.spec.grid == self.spec.grid)]
 
     @property
     def reference_path(self) -> Path:

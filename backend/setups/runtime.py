@@ -76,7 +76,7 @@ def model(setup: SetupRow) -> setups.Setup:
     if not setup.fingerprint:
         raise not_ready(setup, "the cortex")
     with noting_damage(setup), opening:
-        return _model(setup.model_folder, storage.stamp(setup.model_folder))
+        return _model(setup.model_folder, tuple(map(storage.stamp, setup.built_folders)))
 
 
 def engine(setup: SetupRow, name: str = DEFAULT_ENGINE, *, in_bulk: bool = False) -> Engine:

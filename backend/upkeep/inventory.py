@@ -13,7 +13,7 @@ from backend.datasets.models import Dataset, Origin
 from backend.decoders.models import DecoderRow
 from backend.experiments.models import Pattern, Result
 from backend.jobs.models import Status
-from backend.setups.models import SetupRow
+from backend.setups.models import CORTICES, SetupRow
 from backend.targets.models import Target
 from backend.vision import models as vision
 from learning import tensor_files
@@ -22,7 +22,7 @@ from simulation import storage
 from simulation.errors import DamagedError
 
 #: What a home holds besides its database.
-STORED = ("secret_key", "setups", "targets", "patterns", "experiments")
+STORED = ("secret_key", CORTICES, "setups", "targets", "patterns", "experiments")
 _FROM_BACKUP = "Copy it from a backup, or remove what it belongs to."
 _SPARE = "It holds no result. Delete it, and work that needs it makes it again."
 
@@ -54,7 +54,7 @@ def damage_at(path: Path) -> list[DamagedError]:
     """Of an .npz, a file of weights, or a cortex's folder."""
     from simulation import setups
 
-    if not path.suffix and storage.is_sealed(path):
+    if not path.suffix and (storage.is_sealed(path) or path.parent.name == CORTICES):
         return list(storage.damage_in_folder(path))
     readers: dict[str, Callable[[Path], object]] = {
         ".npz": storage.load_arrays,
@@ -80,12 +80,8 @@ def _expected(alias: str) -> Iterator[tuple[Path, str, SetupRow | None]]:
         return found.select_related(*related) if related else found
 
     for setup in rows(SetupRow):
-        if setup.fingerprint:
-            yield (
-                setup.model_folder,
-                f"the cortex of {setup}",
-                None if setup.mozaik_model else setup,
-            )
+        for folder in setup.built_folders:
+            yield folder, f"the cortex of {setup}", None if setup.mozaik_model else setup
         if setup.has_own_light and not setup.mozaik_model:
             yield setup.light_path, f"the light table of {setup}", setup
         if setup.has_reference:

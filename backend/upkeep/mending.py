@@ -15,7 +15,7 @@ from backend.experiments.patterns import decode_again
 from backend.fitting import steps
 from backend.fitting.preparation import Report, prepare
 from backend.jobs.lease import Lease
-from backend.setups import building
+from backend.setups import building, cortices
 from backend.setups.models import SetupRow
 from backend.storage import home
 from backend.targets.models import checksum_of
@@ -24,7 +24,7 @@ from decoder import schedule
 from decoder.kinds import OPTIMISED, PROPORTIONAL
 from learning import files
 from simulation import setups, storage
-from simulation.errors import InputError
+from simulation.errors import DamagedError, InputError
 
 Say = Callable[[str], object]
 _ONLY_BACKUP = "Copy it from a backup."
@@ -33,22 +33,26 @@ logger = logging.getLogger(__name__)
 
 
 def _mend_cortex(setup: SetupRow, report: Report, say: Say) -> None:
-    folder = setup.model_folder
-    if not (damage := damage_at(folder)):
-        if setup.has_own_light and not setup.mozaik_model and damage_at(setup.light_path):
-            storage.save_arrays(setup.light_path, vars(setups.Setup.open(folder).prosthesis.spread))
-            say("The light table was copied from the cortex.")
+    try:
+        model = setups.Setup.open(setup.model_folder)
+    except DamagedError as error:
+        _build_again(setup, error.finding, report, say)
+        return
+    if setup.has_own_light and not setup.mozaik_model and damage_at(setup.light_path):
+        storage.save_arrays(setup.light_path, vars(model.prosthesis.spread))
+        say("The light table was copied from the cortex.")
+    for folder in setup.built_folders:
         if not storage.is_sealed(folder):
             storage.seal_folder(folder)
-        return
-    found = damage[0].finding
+
+
+def _build_again(setup: SetupRow, found: str, report: Report, say: Say) -> None:
     if setup.mozaik_model:
         raise InputError(f"{found} An imported cortex cannot be built again. {_ONLY_BACKUP}")
     report("Building the cortex again", 0)
     if (rebuilt := building.built(setup)).fingerprint != setup.fingerprint:
         raise InputError(f"{found} Built again here, it is not the same cortex. {_ONLY_BACKUP}")
-    storage.remove(folder)
-    rebuilt.save(folder)
+    cortices.store_model(setup, rebuilt)
     say(f"{found} The cortex was built again, with the same fingerprint.")
 
 

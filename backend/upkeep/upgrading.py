@@ -13,7 +13,7 @@ from django.db import DEFAULT_DB_ALIAS, connection
 from backend import RELEASE
 from backend.experiments.models import Pattern
 from backend.experiments.rescoring import rescore
-from backend.setups import building
+from backend.setups import building, cortices
 from backend.setups.models import SetupRow
 from backend.storage import home
 from backend.targets.models import Target, checksum_of
@@ -98,6 +98,18 @@ def _upgrade_files(setup: SetupRow) -> None:
     SetupRow.objects.filter(pk=setup.pk).update(needs_upgrade=False)
 
 
+def _share_cortex(setup: SetupRow) -> None:
+    """Before 0.5.0, each setup had a copy. A damaged one stays where it is, until it is mended."""
+    cortices.take_over(setup)
+    if not setup.cortex:
+        with suppress(DamagedError):
+            model = setups.Setup.open(setup.model_folder)
+            print(
+                f"Moving the cortex of setup {setup} to where others can share it.", file=sys.stderr
+            )
+            cortices.store_model(setup, model)
+
+
 def upgrade() -> None:
     with home.lock(settings.HOME, "migrate"):
         if rows.is_behind(DEFAULT_DB_ALIAS):
@@ -114,3 +126,5 @@ def upgrade() -> None:
         for setup in SetupRow.objects.filter(needs_upgrade=True):
             print(f"Upgrading the files and scores of setup {setup}.", file=sys.stderr)
             _upgrade_files(setup)
+        for setup in SetupRow.objects.exclude(fingerprint=""):
+            _share_cortex(setup)

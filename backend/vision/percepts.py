@@ -1,7 +1,7 @@
 """The whole chain for one picture, beside what the eye would make of it."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from django.contrib.auth.models import User
@@ -119,7 +119,7 @@ def chain(percept: Percept) -> dict[str, Any]:
     picture, trials = covered(on_screen(stored["picture"], spec), spec), trial_maps_hz(entry)
     links: dict[str, Any] = {
         "picture": picture,
-        "predicted_hz": entry.target.array("rates_hz"),
+        "predicted_hz": cast(Target, entry.target).array("rates_hz"),
         "pattern": entry.pattern and entry.pattern.array("pattern"),
         "evoked_hz": np.mean(trials, 0) if trials else None,
         "seen_hz": stored.get("seen_hz"),

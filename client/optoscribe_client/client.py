@@ -76,7 +76,7 @@ class Client:
     def submit(
         self, target_ids: Sequence[int], decoder: str = "optimised", **fields: Any
     ) -> Experiment:
-        """Queue stored targets. `fields` are the API's, such as `trials`, `limits` and `tags`."""
+        """Queue stored targets. `fields` are the API's, such as `trials`, `limits` and `setup`."""
         request = {"targets": [int(pk) for pk in target_ids], "decoder": decoder, **fields}
         return Experiment(self.api, self.api.post("experiments/", json=request))
 
@@ -104,6 +104,18 @@ class Client:
             for index, each in enumerate(stack)
         ]
         return self.submit(ids, decoder, **fields).wait(progress=progress)
+
+    def play(
+        self, light: ArrayLike | Path | None = None, *, progress: bool = True, **fields: Any
+    ) -> Experiment:
+        """Show your own pattern or film, and wait for its trials.
+
+        `fields` are the API's, such as `frame_ms`, `pulse_hz`, `trials` and `target`.
+        """
+        data = {k: v for k, v in {"setup": self.setup, **fields}.items() if v is not None}
+        files = None if light is None else {"file": _as_file(light)}
+        state = self.api.post("experiments/play/", data=data, files=files)
+        return Experiment(self.api, state).wait(progress=progress)
 
     def perceive(self, picture: ArrayLike | Path, **fields: Any) -> dict[str, Any]:
         """Take a picture through the whole chain. Its maps and pictures come as arrays."""

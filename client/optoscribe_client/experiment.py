@@ -53,6 +53,16 @@ class Experiment:
         """Shaped (target, trial, row, column). What is unfinished is NaN."""
         return self._array("rates_hz")
 
+    @property
+    def light(self) -> np.ndarray:
+        """The first target's drives, shaped (frame, colour, row, column)."""
+        return self._array("light")
+
+    @property
+    def frames_hz(self) -> np.ndarray:
+        """The first target's activity in time, shaped (frame, trial, row, column)."""
+        return self._array("frames_hz")
+
     def _array(self, name: str) -> np.ndarray:
         if self.status != "done" or name not in self._arrays:
             array = self._api.array("GET", f"{self._path}arrays/{name}/")

@@ -11,7 +11,7 @@ import numpy as np
 
 from simulation.engines.runs import Run, Stimulus, stimuli_of
 from simulation.errors import InputError
-from simulation.frames import FrameCounts, frame_edges
+from simulation.frames import FrameCounts, frame_edges, hz_per_spike
 from simulation.light import Light
 from simulation.memory import require_memory
 from simulation.setups import Setup
@@ -100,14 +100,14 @@ class Engine(ABC):
         asked = [Trial(light, seed, number, film=film) for number in range(trials)]
         duration_ms, grid = asked[0].duration_ms, self.setup.spec.grid
         edges = frame_edges(duration_ms, shown.frame_ms if frame_ms is None else frame_ms)
-        require_memory(4 * len(edges) * trials * grid.count**2, "The result")
+        require_memory(trials * (4 * len(edges) * grid.count**2 + 8 * edges[-1]), "The result")
         maps, done_ms = np.zeros((trials, len(edges) - 1, *grid.shape), np.float32), [0] * trials
         counted = [FrameCounts(self.setup, edges, counts) for counts in maps]
         for trial, spikes, until_ms in self.run_in_parts(asked):
             counted[trial].add(spikes)
             done_ms[trial] = until_ms
             progress(sum(done_ms) / trials / duration_ms)
-        maps *= counted[0].hz_per_spike
+        maps *= hz_per_spike(edges)
         return maps.swapaxes(0, 1)
 
 

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from simulation.cluster.setting import configured
+from simulation.compute import chosen_compute
 from simulation.errors import InputError
 from simulation.mozaik import installation
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from simulation.engines.base import Engine
     from simulation.setups import Setup
 
-DEFAULT_ENGINE = "native"
+DEFAULT_ENGINE = chosen_compute().engine
 ONLY_FLASHES = "Mozaik takes only one pattern under its setup's flash. Check other light in NEST."
 
 
@@ -31,6 +32,10 @@ class EngineKind:
     obstacle: Callable[[], str] = str
     #: Whether pages should offer it, given no obstacle.
     proven: Callable[[], bool] = lambda: True
+
+    def require(self, is_flash: bool) -> None:
+        if not (is_flash or self.plays_films):
+            raise InputError(ONLY_FLASHES)
 
     def create(self, setup: Setup, **options: int) -> Engine:
         engine: Engine = pkgutil.resolve_name(self.path)(setup, **options)
@@ -76,7 +81,7 @@ ENGINES = {
 
 def is_on_cluster(name: str, *, in_bulk: bool = False) -> bool:
     """What someone is waiting to see stays on this machine, if it is quick."""
-    return bool(configured()) and (ENGINES[name].slow or (in_bulk and name == DEFAULT_ENGINE))
+    return bool(configured()) and (ENGINES[name].slow or (in_bulk and name == "native"))
 
 
 def _obstacle(name: str) -> str:
@@ -85,7 +90,9 @@ def _obstacle(name: str) -> str:
 
 
 def available_engines() -> dict[str, EngineKind]:
-    return {name: kind for name, kind in ENGINES.items() if not _obstacle(name) and kind.proven()}
+    """The default comes first."""
+    names = sorted(ENGINES, key=lambda name: name != DEFAULT_ENGINE)
+    return {name: ENGINES[name] for name in names if not _obstacle(name) and ENGINES[name].proven()}
 
 
 def find_engine(name: str) -> EngineKind:

@@ -9,6 +9,7 @@ import pytest
 from benchmarks.site import Site, npy, optoscribe, wait_for
 from learning import tensor_files
 from simulation import storage
+from simulation.cortex.files import open_cortex
 from simulation.errors import DamagedError
 from simulation.setups import Setup
 from tests.backend.test_api import LETTER
@@ -26,13 +27,20 @@ def overwrite(path, start=None, content=bytes(4096)):
 def read(path):
     if path.parent.name == "model":
         setup = Setup.open(path.parent)
-        return setup.spec, setup.fingerprint, setup._arrays()
+        return setup.spec, setup.fingerprint, setup.prosthesis.arrays()
+    if path.parent.parent.name == "cortices":
+        return open_cortex(path.parent).arrays()
     return storage.load_arrays(path) if path.suffix == ".npz" else tensor_files.load(path)
 
 
 def test_four_kilobytes_overwritten_in_any_stored_file_are_noticed_or_harmless(home):
     rng, noticed = random.Random(0), 0
-    paths = [p for name in ("setups", "targets") for p in (home / name).rglob("*") if p.is_file()]
+    paths = [
+        p
+        for name in ("cortices", "setups", "targets")
+        for p in (home / name).rglob("*")
+        if p.is_file()
+    ]
     assert {path.suffix for path in paths} == {".npz", ".npy", ".json", ".safetensors"}
     for path in sorted(paths):
         whole = path.read_bytes()
@@ -97,8 +105,8 @@ def test_a_running_site_notices_damage_and_mends_it(home, brief_schedule):
 
     with Site(home, "tiny") as site:
         earlier = site.outcome(site.submit([1], **QUICK))
-        overwrite(site.folder / "model/slots.npy")
-        assert "model/slots.npy is damaged" in decode("optimised").text
+        overwrite(*home.glob("cortices/*/slots.npy"))
+        assert "/slots.npy is damaged" in decode("optimised").text
         shutil.rmtree(site.folder / "model")
         (site.folder / "decoders/instant-starter.safetensors").unlink()
         assert not (state := site.get("setups/tiny/"))["prepared"]

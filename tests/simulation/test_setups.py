@@ -7,6 +7,7 @@ import pynwb
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from nwbinspector import Importance, inspect_nwbfile
 
 from simulation import spike_views, storage
 from simulation.engines.native import NativeEngine
@@ -142,12 +143,16 @@ def test_fitting_a_picture_keeps_its_mean(side, seed):
 
 def test_the_film_and_the_rates_account_for_every_spike(tiny, engine):
     (spikes,) = engine.run([Trial(tiny.flash(PATTERN), 0)])
-    frames = spike_views.film(tiny, spikes)
+    frames = spike_views.film(tiny, spikes, 150)
     np.testing.assert_allclose(
         np.mean([f.rates_hz for f in frames], 0), tiny.activity_map(spikes.cell), rtol=1e-5
     )
     total = sum(
-        spike_views.population_rate(tiny, spikes, p.name)[1].mean() * p.count * 0.15
+        spike_views.population_rate(spike_views.of_population(tiny, spikes, p.name), p.count, 150)[
+            1
+        ].mean()
+        * p.count
+        * 0.15
         for p in tiny.cortex.populations
     )
     assert total == pytest.approx(len(spikes.cell))
@@ -159,12 +164,24 @@ def test_nwb_holds_every_spike_in_seconds_with_its_cells_position(tiny, engine, 
         tmp_path / "a.nwb",
     )
     with path.open("w+b") as file:
-        write_nwb(file, tiny, trials, description="test", started=datetime(2027, 1, 1, tzinfo=UTC))
+        write_nwb(
+            file,
+            tiny,
+            tiny.flash(PATTERN),
+            trials,
+            description="test",
+            started=datetime(2027, 1, 1, tzinfo=UTC),
+        )
     assert not pynwb.validate(path=str(path))
+    assert not list(inspect_nwbfile(path, importance_threshold=Importance.CRITICAL))
     cell = int(np.bincount(trials[1].cell).argmax())
     with pynwb.NWBHDF5IO(path) as reader:
         nwb = reader.read()
         assert nwb.trials["light_on_time"][:].tolist() == [0.2, 0.5]
+        shown = nwb.stimulus["led_frame"]
+        assert shown.timestamps[:].tolist() == [0.2, 0.25, 0.5, 0.55]
+        assert shown.data[:].tolist() == [0, -1, 0, -1]
+        np.testing.assert_allclose(nwb.stimulus["led_drives"]["drives"][:], [PATTERN])
         assert len(nwb.units.spike_times.data) == sum(len(spikes.cell) for spikes in trials)
         starts = nwb.trials["start_time"][:]
         expected = [

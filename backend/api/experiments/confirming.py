@@ -9,8 +9,7 @@ from rest_framework.response import Response
 from backend.accounts.authentication import member
 from backend.api.experiments.base import ExperimentRoutes
 from backend.experiments import confirmation
-from backend.experiments.forms import ConfirmationSerializer, WhichTargetSerializer
-from backend.experiments.models import Experiment
+from backend.experiments.forms import AgainSerializer, ConfirmationSerializer, WhichTargetSerializer
 from backend.experiments.score_shapes import ScoresSerializer
 from backend.jobs.serializers import JOB_FIELDS, JobSerializer
 from backend.web.requests import validated
@@ -44,23 +43,21 @@ class LogSerializer(Shape):
 
 
 class Confirming(ExperimentRoutes):
-    def _to_confirm(self, given: Any) -> tuple[Experiment, int]:
-        experiment, values = self.get_object(), validated(ConfirmationSerializer, given)
-        return experiment, values.get("trials", experiment.trials)
-
-    @extend_schema(parameters=[ConfirmationSerializer], responses=CostSerializer)
+    @extend_schema(parameters=[AgainSerializer], responses=CostSerializer)
     @action(detail=True)
     def estimate(self, request: Request, pk: str) -> Response:
         """The time and memory that Mozaik would take."""
-        return Response(confirmation.estimate(*self._to_confirm(request.query_params)))
+        experiment, asked = self.get_object(), validated(AgainSerializer, request.query_params)
+        return Response(confirmation.estimate(experiment, asked.get("trials", experiment.trials)))
 
     @extend_schema(request=ConfirmationSerializer)
     @action(detail=True, methods=["post"])
     @answers(201)
     def confirm(self, request: Request, pk: str) -> Response:
-        """Queue its patterns in Mozaik, as a new experiment."""
-        experiment, trials = self._to_confirm(request.data)
-        return self.answer(confirmation.confirm(experiment, member(request), trials), 201)
+        """Queue its patterns in Mozaik or NEST, as a new experiment."""
+        experiment, asked = self.get_object(), validated(ConfirmationSerializer, request.data)
+        asked.setdefault("trials", experiment.trials)
+        return self.answer(confirmation.confirm(experiment, member(request), **asked), 201)
 
     @extend_schema(parameters=[WhichTargetSerializer], responses=EngineResultSerializer(many=True))
     @action(detail=True, pagination_class=None)

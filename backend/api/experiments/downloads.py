@@ -8,7 +8,8 @@ from rest_framework.response import Response
 from backend.accounts.authentication import member
 from backend.api.experiments.base import ExperimentRoutes
 from backend.experiments import arrays
-from backend.experiments.forms import WhichTargetSerializer
+from backend.experiments.films import FILM_ARRAYS
+from backend.experiments.forms import WhichTargetSerializer, WhichTrialsSerializer
 from backend.experiments.spikes import nwb_file
 from backend.gallery import bundles, tables
 from backend.gallery.importing import import_bundle
@@ -17,7 +18,7 @@ from backend.web import places, responses
 from backend.web.requests import uploaded_path, validated
 from backend.web.schema import Shape, answers, sends_file
 
-_NAMES = ("all", *arrays.ARRAYS)
+_NAMES = ("all", *arrays.ARRAYS, *FILM_ARRAYS)
 _FIGURES = {"png": "image/png", "svg": "image/svg+xml"}
 _CSV = "text/csv"
 
@@ -31,25 +32,39 @@ class BundleSerializer(Shape):
 
 
 class Downloads(ExperimentRoutes):
-    @sends_file(parameters=[OpenApiParameter("name", location="path", enum=_NAMES)])
+    @sends_file(
+        parameters=[OpenApiParameter("name", location="path", enum=_NAMES), WhichTrialsSerializer]
+    )
     @action(detail=True, url_path=f"arrays/(?P<name>{'|'.join(_NAMES)})")
     def array(self, request: Request, pk: str, name: str) -> responses.Download:
-        """One array as .npy, or all as .npz. What is unfinished is NaN."""
-        experiment = self.get_object()
+        """One array as .npy, or all as .npz. What is unfinished is NaN.
+
+        `light` and `frames_hz` are of one target, and are not part of `all`.
+        """
+        experiment, asked = (
+            self.get_object(),
+            validated(WhichTrialsSerializer, request.query_params),
+        )
         with places.reading():
             if name == "all":
                 every = {key: make(experiment) for key, make in arrays.ARRAYS.items()}
                 return responses.array_download(every, f"experiment-{experiment.pk}")
             stem = f"experiment-{experiment.pk}-{name}"
+            if name in FILM_ARRAYS:
+                entry = arrays.entry_at(experiment, asked["target_index"])
+                return responses.array_download(FILM_ARRAYS[name](entry, asked["trial"]), stem)
             return responses.array_download(arrays.ARRAYS[name](experiment), stem)
 
-    @sends_file(parameters=[WhichTargetSerializer])
+    @sends_file(parameters=[WhichTrialsSerializer])
     @action(detail=True)
     def nwb(self, request: Request, pk: str) -> StreamingHttpResponse:
-        """One target's trials: every cell's spikes and position."""
-        experiment, index = self.get_object(), self.target_index()
-        name = f"experiment-{experiment.pk}-target-{index}.nwb"
-        return responses.file_download(nwb_file(experiment, index), name)
+        """One target's trials: every cell's spikes and position, and the light."""
+        experiment, asked = (
+            self.get_object(),
+            validated(WhichTrialsSerializer, request.query_params),
+        )
+        name = f"experiment-{experiment.pk}-target-{asked['target_index']}.nwb"
+        return responses.file_download(nwb_file(experiment, **asked), name)
 
     @sends_file()
     @action(detail=True, url_path="mozaik-images")

@@ -12,6 +12,7 @@ from backend.accounts.authentication import member
 from backend.api.bin import Binning
 from backend.api.experiments.confirming import Confirming, MeanMapSerializer
 from backend.api.experiments.downloads import Downloads
+from backend.api.experiments.playing import Playing
 from backend.experiments import forms, privacy
 from backend.experiments.arrays import entry_at, mean_map
 from backend.experiments.models import Experiment, Result
@@ -27,7 +28,7 @@ from backend.web.schema import RowsField, Shape, TargetMapSerializer, answers
 
 
 class MapsSerializer(Shape):
-    target = TargetMapSerializer()
+    target = TargetMapSerializer(allow_null=True)
     pattern = RowsField(allow_null=True)
     mean = MeanMapSerializer(allow_null=True)
     bin_um = serializers.FloatField()
@@ -35,7 +36,7 @@ class MapsSerializer(Shape):
 
 
 @extend_schema_view(list=extend_schema(parameters=[SearchSerializer]))
-class ExperimentViewSet(Binning, Confirming, Downloads):
+class ExperimentViewSet(Binning, Confirming, Downloads, Playing):
     """Targets, a decoder's patterns for them, and their verification in an engine."""
 
     def get_queryset(self) -> QuerySet[Experiment]:
@@ -105,7 +106,7 @@ class ExperimentViewSet(Binning, Confirming, Downloads):
         results = list(own.select_related("entry"))
         with places.reading():
             for result in results:
-                result.salvage()
+                result.maps()
         return Response([result_fields(result) for result in results])
 
     @extend_schema(parameters=[forms.WhichTargetSerializer], responses=MapsSerializer)
@@ -116,9 +117,8 @@ class ExperimentViewSet(Binning, Confirming, Downloads):
         spec, target = experiment.setup.spec, entry.target
         return Response(
             {
-                "target": responses.target_fields(
-                    target.array("rates_hz"), target.region(), spec.grid
-                ),
+                "target": target
+                and responses.target_fields(target.array("rates_hz"), target.region(), spec.grid),
                 "pattern": entry.pattern and responses.as_rows(entry.pattern.array("pattern")),
                 "mean": mean_map(entry),
                 "bin_um": spec.bin_um,

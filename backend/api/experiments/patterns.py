@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from backend.accounts.authentication import member
 from backend.experiments import privacy
 from backend.experiments.limits import LimitsField, LimitsSerializer, for_target, unpack
-from backend.experiments.models import Pattern
+from backend.experiments.models import Entry, Pattern
 from backend.experiments.patterns import patterns_for
 from backend.experiments.predictions import PredictionSerializer, predict
 from backend.experiments.score_shapes import LightSerializer
@@ -19,12 +19,14 @@ from backend.web import responses
 from backend.web.requests import MAX_ID, validated
 from backend.web.schema import ROWS, RowsField, Shape, sends_file
 from decoder.kinds import DEFAULT_KIND
+from simulation.errors import InputError
 
 
 class NewPatternSerializer(Shape):
     target = serializers.IntegerField(min_value=1, max_value=MAX_ID)
     decoder = serializers.CharField(default=DEFAULT_KIND)
     limits = LimitsSerializer(default=dict)
+    setup = serializers.CharField(default="", help_text="By default, the target's own.")
 
 
 @extend_schema_field(ROWS)
@@ -33,10 +35,15 @@ class _StoredRows(RowsField):
         return responses.as_rows(value.array("pattern"), 4)
 
 
+@extend_schema_field(LightSerializer)
+class LightField(serializers.JSONField):
+    """A member's own light has none until its experiment starts."""
+
+
 class PatternSerializer(serializers.ModelSerializer[Pattern]):
     decoder_id = serializers.IntegerField(allow_null=True)
     limits = LimitsField()
-    light = LightSerializer()
+    light = LightField()
     pattern = _StoredRows(source="*")
 
     class Meta:
@@ -56,8 +63,10 @@ class PatternViewSet(mixins.RetrieveModelMixin, viewsets.GenericViewSet[Pattern]
     @extend_schema(request=NewPatternSerializer)
     def create(self, request: Request) -> Response:
         values = validated(NewPatternSerializer, request.data)
-        (target,) = privacy.find_targets([values["target"]], member(request))
-        decoder = ready_decoder(target.setup, values["decoder"], member(request))
+        (target,), setup = privacy.find_targets(
+            [values["target"]], member(request), values["setup"]
+        )
+        decoder = ready_decoder(setup, values["decoder"], member(request))
         (pattern,) = patterns_for([target], decoder, values["limits"])
         pattern.askers.add(member(request))
         return Response(PatternSerializer(pattern).data, status=201)
@@ -67,10 +76,12 @@ class PatternViewSet(mixins.RetrieveModelMixin, viewsets.GenericViewSet[Pattern]
     def prediction(self, request: Request, pk: str) -> Response:
         """The expected map and scores, and where the target is out of reach."""
         target = (pattern := self.get_object()).target
-        limits = for_target(unpack(pattern.limits, target.setup.spec), target)
-        return Response(
-            predict(target.setup, target.array("rates_hz"), pattern.array("pattern"), limits)
-        )
+        if target is None:
+            raise InputError("Only a decoded pattern has a prediction.")
+        entry = Entry.objects.filter(pattern=pattern).first()
+        setup = (pattern.decoder or (entry and entry.experiment) or target).setup
+        limits = for_target(unpack(pattern.limits, setup.spec), target)
+        return Response(predict(setup, target.array("rates_hz"), pattern.array("pattern"), limits))
 
     @sends_file()
     @action(detail=True)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import mixins, viewsets
@@ -25,7 +25,7 @@ from backend.storage.keeping import KEPT
 from backend.targets import held
 from backend.targets.models import Target
 from backend.web import places, responses
-from backend.web.requests import named_file, of_setup, validated
+from backend.web.requests import named_file, validated
 from backend.web.schema import BY_SETUP, sends_file
 from readers.choices import Choices
 from readers.reading import Upload, read_upload
@@ -85,7 +85,11 @@ class TargetViewSet(Binning, mixins.ListModelMixin, viewsets.GenericViewSet[Targ
         targets = privacy.listed_targets(user)
         if "sample" in query:
             targets = targets.filter(owner__isnull=query["sample"] == "true")
-        return of_setup(targets.select_related("setup", "owner").order_by("-pk"), self.request)
+        if "setup" in query:  # each setup has samples of its own
+            named = SetupRow.objects.filter(name=query["setup"]).first()
+            shared = Q(setup__in=named.kin() if named else [], owner__isnull=False)
+            targets = targets.filter(Q(setup=named) | shared)
+        return targets.select_related("setup", "owner").order_by("-pk")
 
     @extend_schema(request={_FORM: serializers.UploadSerializer})
     def create(self, request: Request) -> Response:

@@ -7,10 +7,10 @@ import numpy as np
 from django.core.management import CommandError, CommandParser
 
 from backend.jobs.progress import Progress
-from backend.management.base import StoreCommand, output_file
+from backend.management.base import StoreCommand, add_trial_options, output_file
 from backend.setups import runtime
 from backend.setups.building import ensure_built
-from backend.setups.models import DEFAULT_SETUP, SetupRow
+from backend.setups.models import SetupRow
 from readers.formats.numpy_files import read_stack
 from simulation.memory import require_memory
 from simulation.vision.eye import Eye
@@ -33,18 +33,13 @@ class Command(StoreCommand):
         for name in _OF_GRATINGS:
             about = f"of the gratings; default: {getattr(Grating, name):g}"
             parser.add_argument(f"--{name.replace('_', '-')}", type=float, help=about)
-        parser.add_argument("--setup", default=DEFAULT_SETUP)
-        parser.add_argument("--trials", type=int, default=1)
-        parser.add_argument("--seed", type=int, default=0)
-        parser.add_argument("--out", type=Path, required=True, help="the .npz to write")
+        add_trial_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         setup, trials, report = SetupRow.named(options["setup"]), options["trials"], Progress()
         others = ("frame_ms",) if options["gratings"] else ("duration_ms", *_OF_GRATINGS)
         if stray := [name for name in others if options[name] is not None]:
             raise CommandError(f"--{stray[0].replace('_', '-')} does not apply to what is shown.")
-        if trials < 1:
-            raise CommandError("--trials must be 1 or more.")
         shown: Any = options["gratings"] or check_pictures(read_stack(options["pictures"]))
         require_memory(4 * len(shown) * trials * setup.spec.map_bins**2, "The result")
         with output_file(options["out"]) as file:

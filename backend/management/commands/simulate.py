@@ -2,13 +2,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from django.core.management import CommandError, CommandParser
+from django.core.management import CommandParser
 
 from backend.jobs.progress import Progress
-from backend.management.base import StoreCommand, output_file
+from backend.management.base import StoreCommand, add_trial_options, output_file
 from backend.setups import runtime
 from backend.setups.building import ensure_built
-from backend.setups.models import DEFAULT_SETUP, SetupRow
+from backend.setups.models import SetupRow
 from readers.formats.numpy_files import read_stack
 from simulation.engines.registry import DEFAULT_ENGINE, find_engine
 from simulation.memory import require_memory
@@ -19,16 +19,11 @@ class Command(StoreCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("patterns", type=Path, help=".npy with values in [0, 1]")
-        parser.add_argument("--setup", default=DEFAULT_SETUP)
         parser.add_argument("--engine", default=DEFAULT_ENGINE)
-        parser.add_argument("--trials", type=int, default=1)
-        parser.add_argument("--seed", type=int, default=0)
-        parser.add_argument("--out", type=Path, required=True, help="the .npz to write")
+        add_trial_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         setup, trials, report = SetupRow.named(options["setup"]), options["trials"], Progress()
-        if trials < 1:
-            raise CommandError("--trials must be 1 or more.")
         find_engine(options["engine"])
         patterns = setup.spec.check_patterns(read_stack(options["patterns"]))
         require_memory(4 * len(patterns) * trials * setup.spec.map_bins**2, "The result")

@@ -1,0 +1,187 @@
+"""An experiment's light and activity, frame by frame."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from rest_framework import serializers
+
+from backend.errors import ConflictError, NotReadyError
+from backend.experiments.models import DECODED, Entry, Experiment, Pattern, Result
+from backend.experiments.own_light import USUAL_FRAME_MS
+from backend.jobs.models import Status
+from backend.setups import runtime
+from backend.web import responses
+from backend.web.schema import RowsField, Shape
+from simulation import storage
+from simulation.cortex.model import STEPS_PER_MS
+from simulation.errors import DamagedError
+from simulation.frames import FrameCounts, frame_edges, hz_per_spike
+from simulation.spec import SetupSpec
+
+MOST_FRAMES_AT_ONCE = 25
+_MOST_EXPORTED_BYTES = 2**30
+
+
+def _floats(about: str) -> serializers.ListField:
+    return serializers.ListField(child=serializers.FloatField(), help_text=about)
+
+
+class FilmSerializer(Shape):
+    edges_ms = _floats("Of all its frames.")
+    ready = serializers.IntegerField(help_text="How many frames have activity so far.")
+    trials = serializers.IntegerField(help_text="Those averaged. 0 while the first is running.")
+    mean_drive = _floats("Of every frame.")
+    mean_rate_hz = _floats("Of every frame that is ready.")
+    top_hz = serializers.FloatField(help_text="A colour limit that suits the whole film.")
+    start = serializers.IntegerField()
+    light = serializers.ListField(child=RowsField(), help_text="The mean drive in each frame.")
+    rates_hz = serializers.ListField(child=RowsField())
+    difference_hz = serializers.ListField(child=RowsField(), allow_null=True)
+
+
+def shown_edges(spec: SetupSpec, pattern: Pattern) -> np.ndarray:
+    """In steps."""
+    if pattern.own and not pattern.is_flash:
+        return frame_edges(pattern.own["duration_ms"], pattern.own["shown_frame_ms"])
+    return frame_edges(spec.trial_ms, USUAL_FRAME_MS)
+
+
+def _live_path(experiment: Experiment) -> Path:
+    return experiment.log_path.with_name("live-frames")
+
+
+@contextmanager
+def live_frames(experiment: Experiment) -> Iterator[IO[bytes]]:
+    """While the first trial runs, its counts are added to this file as uint32, frame by frame."""
+    (path := _live_path(experiment)).parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)  # a worker that has lost the job may still have it open
+    with path.open("wb", buffering=0) as file:
+        try:
+            yield file
+        finally:
+            path.unlink(missing_ok=True)
+
+
+def _live_counts(experiment: Experiment) -> np.ndarray:
+    shape, written = experiment.setup.spec.grid.shape, b""
+    if experiment.status == Status.RUNNING:
+        with suppress(FileNotFoundError):
+            written = _live_path(experiment).read_bytes()
+    frames = len(written) // (4 * shape[0] * shape[1])
+    return np.frombuffer(written, np.uint32, frames * shape[0] * shape[1]).reshape(-1, *shape)
+
+
+def _counted(experiment: Experiment, result: Result, edges: np.ndarray) -> np.ndarray | None:
+    if (spikes := result.spikes()) is None:
+        return None
+    (frames := FrameCounts(runtime.model(experiment.setup), edges)).add(spikes)
+    return frames.counts
+
+
+@lru_cache(maxsize=4)
+def _summed(entry: Entry, results: tuple[Result, ...], _stamp: object) -> tuple[np.ndarray, int]:
+    """Their counts in the frames shown, and how many were whole. A film's trials store theirs."""
+    assert entry.pattern
+    experiment, edges = entry.experiment, shown_edges(entry.experiment.setup.spec, entry.pattern)
+    total, whole = np.zeros((len(edges) - 1, *experiment.setup.spec.grid.shape), np.float32), 0
+    for result in results:
+        if entry.pattern.is_flash:
+            counts = _counted(experiment, result, edges)
+        else:
+            counts = (result.salvage("frame_counts") or {}).get("frame_counts")
+        if counts is not None:
+            total, whole = np.add(total, counts, total, casting="unsafe"), whole + 1
+    return total, whole
+
+
+@lru_cache(maxsize=4)
+def _light_frames(entry: Entry, _stamp: object) -> np.ndarray:
+    assert entry.pattern
+    light = entry.pattern.shown(entry.experiment.setup.spec)
+    edges_ms = np.rint(
+        shown_edges(entry.experiment.setup.spec, entry.pattern) / STEPS_PER_MS
+    ).astype(int)
+    return np.array([light.mean_drives(*ends)[0] for ends in pairwise(edges_ms.tolist())])
+
+
+def _stamps(results: Sequence[Result]) -> list[object]:
+    stamps: list[object] = []
+    for result in results:
+        with suppress(DamagedError):
+            stamps.append(storage.stamp(result.path))
+    return stamps
+
+
+def _trials(entry: Entry, trial: int | None) -> list[Result]:
+    own = entry.results.filter(condition=DECODED).defer("scores", "target_scores")
+    return list((own if trial is None else own.filter(number=trial)).order_by("number"))
+
+
+def require_pattern(entry: Entry) -> Pattern:
+    if entry.pattern is None:
+        raise NotReadyError("The experiment's pattern is not decoded yet.")
+    return entry.pattern
+
+
+def film_fields(
+    entry: Entry, *, trial: int | None, start: int, count: int, blurred: bool
+) -> dict[str, Any]:
+    """One trial, or else the mean of those that have finished."""
+    experiment, pattern = entry.experiment, require_pattern(entry)
+    grid, edges = experiment.setup.spec.grid, shown_edges(experiment.setup.spec, pattern)
+    live = _live_counts(experiment)  # before the results, one of which it may be about to become
+    results = _trials(entry, trial)
+    counts, whole = _summed(entry, tuple(results), tuple(_stamps(results)))
+    if not whole:
+        counts = live[:0] if trial else live
+    rates_hz = counts * (hz_per_spike(edges)[: len(counts)] / max(whole, 1))
+    light, part = _light_frames(entry, storage.stamp(pattern.path)), slice(start, start + count)
+    shown_hz, sample_hz, difference_hz = rates_hz[part], rates_hz[:: 1 + len(counts) // 30], None
+    if blurred:
+        shown_hz, sample_hz = grid.blur(shown_hz), grid.blur(sample_hz)
+    if target := entry.target:
+        target_hz, region = target.array("rates_hz"), target.region()
+        target_hz = grid.blur_within(target_hz, region) if blurred else target_hz
+        difference_hz = (shown_hz - target_hz) * (True if region is None else region)
+    return {
+        "edges_ms": (edges / STEPS_PER_MS).tolist(),
+        "ready": len(counts),
+        "trials": whole,
+        "mean_drive": responses.as_rows(light.mean((1, 2)), 4),
+        "mean_rate_hz": responses.as_rows(rates_hz.mean((1, 2))),
+        "top_hz": max(float(np.percentile(sample_hz, 99.5)) if len(counts) else 0, 1.0),
+        "start": start,
+        "light": responses.as_rows(light[part], 2),
+        "rates_hz": responses.as_rows(shown_hz, 1),
+        "difference_hz": None if difference_hz is None else responses.as_rows(difference_hz, 1),
+    }
+
+
+def light_drives(entry: Entry, trial: int | None) -> np.ndarray:
+    """As they were given, shaped (frame, colour, row, column)."""
+    return require_pattern(entry).shown(entry.experiment.setup.spec).drives
+
+
+def frames_hz(entry: Entry, trial: int | None) -> np.ndarray:
+    """As the `play` command gives them, shaped (frame, trial, row, column)."""
+    experiment, own = entry.experiment, require_pattern(entry).own or {}
+    spec, numbers = experiment.setup.spec, range(experiment.trials) if trial is None else [trial]
+    edges = frame_edges(own.get("duration_ms", spec.trial_ms), own.get("frame_ms", USUAL_FRAME_MS))
+    if 4 * len(edges) * len(numbers) * spec.map_bins**2 > _MOST_EXPORTED_BYTES:
+        raise ConflictError(
+            "These frames would take over 1 GB. Ask for one `trial` at a time, or use the bundle."
+        )
+    maps_hz = np.full((len(edges) - 1, len(numbers), *spec.grid.shape), np.nan, np.float32)
+    for result in _trials(entry, trial):
+        if (counts := _counted(experiment, result, edges)) is not None:
+            maps_hz[:, numbers.index(result.number)] = counts * hz_per_spike(edges)
+    return maps_hz
+
+
+#: The downloads that belong to one target.
+FILM_ARRAYS = {"light": light_drives, "frames_hz": frames_hz}
