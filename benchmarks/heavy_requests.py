@@ -75,11 +75,13 @@ def main() -> None:
         with httpx.Client(base_url=site.url, cookies=site.login_of("member-0")) as other:
             rows = [[name, *_cost(site, other, requests)] for name, requests in work.items()]
         print_table(["At once", "Time", "Memory added", "Another's page: median, worst"], rows)
-        files = list((site.folder / "model").rglob("*.npy"))
+        files = list(site.home.glob("cortices/*/*.npy"))
     checking_ms = median_ms(lambda _: [*map(storage.file_checksum, files)], range(3))
     reading_ms = median_ms(lambda _: [len(path.read_bytes()) for path in files], range(3))
     megabytes = sum(path.stat().st_size for path in files) / 1e6
-    print(f"{megabytes:.0f} MB of model: checked in {checking_ms:.0f} ms, read in {reading_ms:.0f}")
+    print(
+        f"{megabytes:.0f} MB of cortex: checked in {checking_ms:.0f} ms, read in {reading_ms:.0f}"
+    )
 
 
 if __name__ == "__main__":

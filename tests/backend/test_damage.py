@@ -71,7 +71,7 @@ def test_a_cortex_without_checksums_is_held_to_its_fingerprint(tiny, tmp_path):
 def test_checkdata_names_each_file_and_prepare_makes_them_again(home, tmp_path):
     folder, options = home / "setups/1", ("--setup", "tiny")
     assert "whole" in optoscribe(home, "checkdata").stdout
-    damaged = [folder / "model/weights.npy", folder / "decoders/proportional.safetensors"]
+    damaged = [*home.glob("cortices/*/weights.npy"), folder / "decoders/proportional.safetensors"]
     damaged += [folder / "reference.npz", folder / "datasets/calibration-1/00001.npz"]
     missing = [folder / "decoders/optimised-starter.safetensors", *(home / "targets").iterdir()]
     before = {path: read(path) for path in damaged[1:] + missing}
@@ -82,7 +82,7 @@ def test_checkdata_names_each_file_and_prepare_makes_them_again(home, tmp_path):
 
     np.save(tmp_path / "in.npy", LETTER)
     run = ("simulate", tmp_path / "in.npy", *options, "--out", tmp_path / "out.npz")
-    assert "model/weights.npy is damaged" in optoscribe(home, *run, status=1).stderr
+    assert "/weights.npy is damaged" in optoscribe(home, *run, status=1).stderr
     said = optoscribe(home, "checkdata", status=1).stderr
     for fault, paths in {"damaged": damaged, "missing": missing}.items():
         assert all(f"{path.relative_to(home)} is {fault}" in said for path in paths)

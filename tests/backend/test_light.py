@@ -12,7 +12,7 @@ from nwbinspector import Importance, inspect_nwbfile
 from optoscribe_client import Client
 from PIL import Image
 
-from benchmarks.site import npy, optoscribe
+from benchmarks.site import npy, optoscribe, wait_for
 from simulation.engines.native import NativeEngine
 from simulation.light import Light
 from simulation.trials import Trial
@@ -135,19 +135,28 @@ def test_an_own_flash_scores_as_the_decoders_same_pattern_does(site):
     assert np.flatnonzero(films[0]["mean_drive"]).tolist() == [5, 6, 7, 8, 9]
 
 
+@pytest.mark.slow
 def test_a_long_film_streams_as_it_runs_and_a_spike_at_59_s_is_stored_at_59_s(site, tmp_path):
     settings = {"sheet_um": 500, "density_per_mm2": 100, "led_count": 16, "map_bins": 16}
     created(site.api.post("setups/", json={"name": "sparse", "settings": settings}))
+    wait_for(lambda: site.get("setups/sparse/")["fingerprint"], 120)
+    site.api.post("setups/sparse/cancel/")
     drives = np.zeros((60, 16, 16), np.float32)
     drives[59] = 1
     state = created(play(site, npy(drives), setup="sparse", frame_ms=1000, trials=1))
-    path, seen = f"experiments/{state['id']}/", set()
-    for message in site.messages(state["id"]):
-        if message.get("stage") == "Playing the light" and len(seen) < 3:
-            shown = site.get(f"{path}film/?count=1")
-            seen.add((shown["trials"], shown["ready"]))
-    site.api.post("setups/sparse/cancel/")
-    assert any(trials == 0 and 0 < ready < 600 for trials, ready in seen)
+    path = f"experiments/{state['id']}/"
+    wait_for(
+        lambda: (live := site.home / path / "live-frames").exists() and live.stat().st_size,
+        120,
+        0.001,
+    )
+    with site.frozen_worker("slow-engines"):
+        shown = site.get(f"{path}film/?count=1")
+    assert (shown["trials"], len(shown["rates_hz"]), len(shown["edges_ms"])) == (0, 1, 601)
+    assert site.outcome(state["id"])["status"] == "done"
+    whole = site.get(f"{path}film/?count=1")
+    assert whole["mean_rate_hz"][: shown["ready"]] == shown["mean_rate_hz"]
+    assert shown["ready"] < whole["ready"] == 600
     rate_hz = site.download(f"{path}arrays/frames_hz/").mean((1, 2, 3))
     assert rate_hz.argmax() == 59
     assert rate_hz[59] > 2 * rate_hz[:59].mean()
@@ -198,13 +207,16 @@ def test_light_that_cannot_be_played_is_refused_and_leaves_nothing(site, content
 
 
 def test_a_private_light_is_its_owners_alone(site):
-    state = played(site, npy(LETTER), private=True, trials=1)
+    state = played(site, drive=0.125, private=True, trials=1)
     other = site.client_for("light-stranger")
     for part in ("", "film/", "arrays/light/", "arrays/frames_hz/", "nwb/"):
         assert other.get(f"experiments/{state['id']}/{part}").status_code == 404
-    assert other.post("patterns/", json={"target": 1, "decoder": "proportional"}).is_success
-    for pk in range(1, len(list(site.home.glob("patterns/*"))) + 20):
-        assert other.get(f"patterns/{pk}/").json().get("target", 1) is not None
+    (pk,) = (
+        pk
+        for pk in range(1, len(list(site.home.glob("patterns/*"))) + 20)
+        if site.api.get(f"patterns/{pk}/").json().get("light", {}).get("peak_drive") == 0.125
+    )
+    assert other.get(f"patterns/{pk}/").status_code == 404
 
 
 def test_the_client_and_the_command_play_pulse_trains(site, tmp_path):

@@ -62,6 +62,7 @@ def test_what_a_release_stored_opens_whole(release, tmp_path, brief_schedule):
             assert created(copy)["scores"] == old["scores"]
     assert "Traceback" not in site.log
     assert (home / "setups/1/model/checksums.json").exists()
+    assert [path.parent.parent.name for path in home.glob("[cs]*/**/slots.npy")] == ["cortices"]
 
 
 def test_an_older_lab_is_backed_up_untouched_and_upgraded_only_when_idle(tmp_path):
