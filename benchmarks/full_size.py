@@ -45,7 +45,7 @@ def main() -> None:
     patterns = pictures.generate(pictures.NATURAL, options.patterns, 110, seed=5)
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch)
-        folder = home / "setups" / "1" / "model"
+        folder = home / "alone"
         rows = [["Build, compiling included", timed_python(_BUILD, folder, cache=home / "cache")]]
         peak_gb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9
         timed_python(_OPEN, folder)  # fills the compiler's cache
@@ -59,6 +59,8 @@ def main() -> None:
             ],
             ["Start Python, open it, and warm it up", timed_python(_OPEN, folder)],
         ]
+        np.save(home / "in.npy", patterns[0])  # the first command builds the home's own cortex
+        optoscribe(home, "simulate", home / "in.npy", "--setup=thesis", "--out", home / "out.npz")
         np.save(home / "in.npy", patterns)
         started = time.perf_counter()
         optoscribe(
