@@ -1,8 +1,12 @@
 VERSION := $(shell cat .python-version)
 PYTHON ?= python$(VERSION)
-MARKS ?= not slow
+MARKS ?= not slow or postgres
 BIN := .venv/bin
 NEST := nest-simulator==3.10.0
+
+# Python compiles the few modules that it imports, and keeps them. pip would compile them all.
+PIP := $(BIN)/python -m pip install --no-compile
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-slow test-postgres lint dev nest
 
@@ -20,18 +24,23 @@ nest: .venv/.installed-nest
 test: dev
 	$(BIN)/python -m pytest -n 2 --dist loadgroup -m "not slow"
 
+# These often wait for a site or a browser, so it takes three to fill two cores.
 test-slow: dev
-	$(BIN)/python -m pytest -n 2 --dist loadgroup -m slow
+	$(BIN)/python -m pytest -n 3 --dist loadgroup -m slow
 
 test-postgres: dev
 	DATABASE_URL=postgresql:///postgres pg_virtualenv -t $(BIN)/python -m pytest tests/backend -m "$(MARKS)" -p no:cacheprovider
 
 # mypy imports the settings, which must not touch the user's own data.
-lint: dev
+lint: dev node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	OPTOSCRIBE_HOME=.venv/lint-home $(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run lint
+
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --no-audit --no-fund
 
 # A .venv of another Python is made anew.
 .venv/.python-$(VERSION):
@@ -40,12 +49,12 @@ lint: dev
 	@touch $@
 
 .venv/.installed: requirements.txt pyproject.toml .venv/.python-$(VERSION)
-	$(BIN)/python -m pip install -r requirements.txt -e .
+	$(PIP) -r requirements.txt -e .
 	@touch $@
 
-.venv/.installed-dev: requirements-dev.txt requirements-lab.txt .venv/.installed
-	$(BIN)/python -m pip install -r requirements-dev.txt
-	@touch $@
+.venv/.installed-dev: requirements*.txt pyproject.toml .venv/.python-$(VERSION)
+	$(PIP) -r requirements-dev.txt -e .
+	@touch .venv/.installed $@
 
 # NEST's build calls python3, which must be this one.
 .venv/.built-nest: nest.cmake .venv/.python-$(VERSION)
@@ -54,5 +63,5 @@ lint: dev
 	@touch $@
 
 .venv/.installed-nest: .venv/.built-nest .venv/.installed
-	$(BIN)/python -m pip install --find-links .venv/wheels $(NEST)
+	$(PIP) --find-links .venv/wheels $(NEST)
 	@touch $@

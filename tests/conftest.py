@@ -19,15 +19,23 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """In a parallel run, the tests that share a slow fixture stay in one process, and in order."""
     for item in items:
-        is_in_browser = "browser" in item.fixturenames and "the_whole_loop" not in item.name
-        if is_in_browser or "pathway" in item.fixturenames:
+        needs = item.fixturenames
+        if ("browser" in needs and "the_whole_loop" not in item.name) or "pathway" in needs:
             item.add_marker(pytest.mark.slow)
-        has_site = "site" in item.fixturenames and "browser" not in item.fixturenames
-        group = "site" if has_site else item.path.parent.name
-        if group in ("readers", "simulation"):  # enough to do while another process prepares
-            group = "without-a-lab"
-        is_apart = group == "backend"  # these start sites of their own
-        item.add_marker(pytest.mark.xdist_group(item.path.stem if is_apart else group))
+        if group := _group_of(item):
+            item.add_marker(pytest.mark.xdist_group(group))
+
+
+def _group_of(item):
+    needs, folder = item.fixturenames, item.path.parent.name
+    if "site" in needs and "browser" not in needs:
+        return "site"
+    if folder in ("decoder", "encoder", "readers", "simulation") and "prepared_home" not in needs:
+        return "without-a-lab"  # enough to do while another process prepares
+    if folder != "backend":
+        return folder
+    # The slow ones start sites of their own. Dealt out singly and last, they end together.
+    return None if item.get_closest_marker("slow") else item.path.stem
 
 
 def require(present, what):

@@ -19,6 +19,7 @@ def lab(site):
     return Client(site.url, site.api.headers["Authorization"].removeprefix("Token "), "tiny")
 
 
+@pytest.mark.slow
 def test_the_docs_examples_run_with_the_client_installed_alone(site, tmp_path):
     python, source = (
         tmp_path / "env/bin/python",

@@ -8,6 +8,8 @@ from benchmarks.site import Site, optoscribe, start, wait_for
 from tests.backend.test_learning import created
 
 
+@pytest.mark.slow
+@pytest.mark.postgres
 def test_a_backup_of_a_working_site_restores_and_goes_on(site, tmp_path):
     def trials():
         return (site.get(f"experiments/{experiment}/")["scores"] or {"trials": 0})["trials"]

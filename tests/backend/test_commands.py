@@ -84,9 +84,9 @@ def test_prepare_skips_what_is_done_and_full_adds_a_decoder(home, brief_schedule
     assert "instant-starter (id 3), optimised-full (id 4), instant-full (id 5)" in done.stdout
 
 
-def test_convert_gives_the_files_own_values(tmp_path):
+def test_convert_gives_the_files_own_values(home, tmp_path):
     (tmp_path / "a.csv").write_text(table(-MAP))
-    optoscribe(tmp_path / "home", "convert", tmp_path / "a.csv", "--out", tmp_path / "a.npz")
+    optoscribe(home, "convert", tmp_path / "a.csv", "--out", tmp_path / "a.npz")
     np.testing.assert_array_equal(np.load(tmp_path / "a.npz")["maps"], -MAP[None])
 
 
@@ -129,13 +129,11 @@ def test_addsetup_then_simulate(tmp_path):
         ("decode", None, (), "No such file"),
     ],
 )
-def test_bad_input_is_refused_before_any_work(tmp_path, command, array, options, said):
+def test_bad_input_is_refused_before_any_work(home, tmp_path, command, array, options, said):
     if array is not None:
         np.save(tmp_path / "in.npy", array)
     (out := tmp_path / "out").write_text("earlier result")
-    errors = optoscribe(
-        tmp_path, command, tmp_path / "in.npy", *options, "--out", out, status=1
-    ).stderr
+    errors = optoscribe(home, command, tmp_path / "in.npy", *options, "--out", out, status=1).stderr
     assert said in errors
     assert len(errors.splitlines()) == 1
     assert out.read_text() == "earlier result"

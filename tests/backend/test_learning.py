@@ -35,6 +35,8 @@ def imported(site):
     return created(site.api.post("datasets/import/", data=fields, files=arrays))
 
 
+@pytest.mark.slow
+@pytest.mark.postgres
 def test_a_dataset_of_pictures_is_cancelled_resumed_and_trains_a_decoder(site):
     letters = [np.rot90(255 * LETTER, k).astype(np.uint8) for k in range(4)]
     fields = {"setup": "tiny", "name": "letters", "patterns": 100, "trials": 2}

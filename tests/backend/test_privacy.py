@@ -47,7 +47,7 @@ class Lab:
         self.site, self.rng, self.targets, self.experiments = site, rng, [], []
         self.apis = {name: site.client_for(name) for name in NAMES}
         self.administrator = site.client_for("boss", administrator=True)
-        self.pages = httpx.Client(base_url=site.url, cookies=site.login_of(NAMES[0]))
+        self.pages = httpx.Client(base_url=site.url, cookies=site.login_of(NAMES[0]), timeout=120)
 
     def may_know(self, name, target):
         shared = (e for e in self.experiments if e.owner == target.owner and target in e.targets)

@@ -44,11 +44,11 @@ def test_the_client_shows_notes_and_raises_questions(site, tmp_path, capsys):
     assert "at 10 Hz a cell" in capsys.readouterr().err
 
 
-def test_convert_takes_a_folder_and_gives_its_options_as_flags(tmp_path):
+def test_convert_takes_a_folder_and_gives_its_options_as_flags(home, tmp_path):
     (folder := tmp_path / "sorted").mkdir()
     for name, content in kilosort(**{"params.py": "", "raw.bin": "0"}).items():
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    command = tmp_path / "home", "convert", folder, "--out", tmp_path / "a.npz"
+    command = home, "convert", folder, "--out", tmp_path / "a.npz"
     assert "--sampling-hz 25000: 25 kHz" in optoscribe(*command, status=1).stderr
     done = optoscribe(*command, "--sampling-hz", 25000, "--peak-rate-hz", 40)
     assert "Files left out: raw.bin." in done.stderr

@@ -21,7 +21,7 @@ SECRET = "Unpublished"
 def member(site):
     """Another one, with a session."""
     link = site.invitation()
-    with httpx.Client(base_url=site.url, headers={"Origin": site.url}) as client:
+    with httpx.Client(base_url=site.url, headers={"Origin": site.url}, timeout=120) as client:
         client.get(link)
         client.headers["X-CSRFToken"] = client.cookies["optoscribe_csrf"]
         client.post(link, data={"username": "eve", "password1": PASSWORD, "password2": PASSWORD})

@@ -50,6 +50,7 @@ def brief(tiny, tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", ["optimised", "instant"])
+@pytest.mark.slow
 def test_asked_for_silence_a_decoder_lowers_the_map_as_predicted(brief, name):
     pattern = brief[name].decode(SILENCE, target_kind="mean")
     evoked_hz = brief["engine"].rates_hz(pattern, 64, seed=0, stream="verification").mean()
@@ -59,11 +60,13 @@ def test_asked_for_silence_a_decoder_lowers_the_map_as_predicted(brief, name):
     assert predicted_hz.item() == pytest.approx(evoked_hz, abs=0.3 * fall_hz)
 
 
+@pytest.mark.slow
 def test_the_light_goes_where_the_target_is_low(brief):
     pattern = brief["optimised"].decode(6.0 * LEFT, target_kind="mean")
     assert pattern[~LEFT].mean() > 2 * pattern[LEFT].mean()
 
 
+@pytest.mark.slow
 def test_a_target_below_rest_is_within_reach_down_to_what_light_leaves(brief):
     forecaster = Forecaster(brief["optimised"])
     rest_hz = forecaster.forecast(SILENCE, SILENCE, NO_LIMITS).rates_hz

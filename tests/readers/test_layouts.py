@@ -10,6 +10,7 @@ import pytest
 from readers.choices import QuestionError
 from simulation.errors import InputError
 
+pytestmark = pytest.mark.slow
 SEEDS = range(int(os.environ.get("LAYOUTS", 400)))
 TITLES = (["Session 3"], ["Exported", 2026], ["Rates of V1, left; run 2"], ["Mouse", 7, "Run", 2])
 
