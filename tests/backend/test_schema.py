@@ -60,6 +60,7 @@ def test_schemathesis_finds_nothing(stocked, tmp_path):
             *(sys.executable, "-m", "schemathesis.cli", "run", "schema.json", "--url", stocked.url),
             *("--header", f"Authorization: {stocked.api.headers['Authorization']}"),
             *("--checks", ",".join(CHECKS), "--seed", "0", "--suppress-health-check", "all"),
+            *("--request-timeout", "120"),
         ]
         done = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
@@ -68,8 +69,8 @@ def test_schemathesis_finds_nothing(stocked, tmp_path):
     known += '[[operations]]\ninclude-path-regex = "setups|leaderboards"\n'
     known += 'parameters = { name = "tiny" }\n'
     search(
-        "--phases", "fuzzing", "-n", EXAMPLES or "2", "--exclude-method", "DELETE", settings=known
+        "--phases", "fuzzing", "-n", EXAMPLES or "10", "--exclude-method", "DELETE", settings=known
     )
     search(
-        "--phases", "coverage,fuzzing,stateful" if EXAMPLES else "fuzzing", "-n", EXAMPLES or "3"
+        "--phases", "coverage,fuzzing,stateful" if EXAMPLES else "fuzzing", "-n", EXAMPLES or "6"
     )
