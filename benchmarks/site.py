@@ -56,7 +56,7 @@ def start(home: Path, *arguments: object) -> subprocess.Popen[bytes]:
 
 
 def wait_for[T](
-    find: Callable[[], T | None], seconds: float = 180, every_s: float = 0.05, lag: float = 0
+    find: Callable[[], T | None], seconds: float = 180, every_s: float = 0.05, lag: float = 0.03
 ) -> T:
     """`lag` is the share of the wait by which it may notice late, and so look less often."""
     started = time.monotonic()

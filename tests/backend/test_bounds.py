@@ -112,7 +112,7 @@ def test_an_upload_whose_sender_has_gone_stores_nothing(site):
     before = set((site.home / "incoming").iterdir())
     with socket.create_connection((request.url.host, request.url.port)) as sender:
         sender.sendall(f"POST {request.url.path} HTTP/1.1\r\n{head}\r\n".encode() + request.read())
-        wait_for(lambda: set((site.home / "incoming").iterdir()) - before, every_s=0.002)
+        wait_for(lambda: set((site.home / "incoming").iterdir()) - before, every_s=0.002, lag=0)
     for _ in range(2):  # these wait for the place that it holds
         site.upload("Next.npy", npy(np.eye(20)), kind="seen", trials=1)
     assert "Gone" not in site.api.get("targets/").text
