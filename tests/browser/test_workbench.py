@@ -110,7 +110,9 @@ def test_a_reload_in_mid_run_loses_nothing(page, site):
 
 def test_zoom_blur_controls_and_spikes(page, site):
     page.goto(f"/experiments/{site.submit([site.samples()['Evoked by leaves']], trials=2)}/")
-    expect(page.locator("#film figcaption")).to_contain_text("90\N{EN DASH}100 ms, light on")
+    expect(page.locator("#film-light figcaption")).to_contain_text("90\N{EN DASH}100 ms")
+    assert np.any(plotted(page, "film-light", "plot.data[0].z"))
+    expect(page.locator("#spikes")).to_be_visible()
     band = page.locator("#raster").evaluate("plot => plot.layout.shapes[0]")
     assert (band["x0"], band["x1"]) == (50, 100)
 
@@ -132,7 +134,7 @@ def test_zoom_blur_controls_and_spikes(page, site):
     page.get_by_label("Blurred").check()
     assert np.std(plotted(page, "evoked", "plot.data[0].z")) < raw / 2
     page.get_by_role("button", name="Play", exact=True).click()
-    expect(page.locator("#film figcaption")).not_to_contain_text("light on")
+    expect(page.locator("#film-light figcaption")).not_to_contain_text("90\N{EN DASH}100 ms")
     page.get_by_role("button", name="Darkness").click()
     expect(page.locator("#pattern figcaption")).to_contain_text("darkness")
     assert not np.any(plotted(page, "pattern", "plot.data[0].z"))

@@ -76,6 +76,10 @@ declare namespace Api {
     datasets: DatasetSummary[];
   }
 
+  interface Grid { count: number; pitch_um: number }
+  interface Cells { name: string; count: number; has_opsin: boolean; x_um: number[]; y_um: number[]; depth_um: (number | null)[] }
+  interface SetupAnatomy { shared_with: string[]; sheet_um: number; orientation_deg: GappyRows; populations: Cells[]; leds: Grid; map: Grid }
+
   // Targets and patterns
 
   type Scale = "rates_hz" | "blurred_hz";
@@ -127,6 +131,7 @@ declare namespace Api {
   }
   interface Scores extends AnyScores { controls: Record<string, AnyScores> }
   interface Entry extends Named { kind: TargetKind; pattern: number | null }
+  interface OwnLight { name: string; flash: boolean; frames: number; duration_ms: number; description: string }
   interface Experiment extends Job {
     id: number;
     title: string;
@@ -138,6 +143,7 @@ declare namespace Api {
     created: string;
     setup: string;
     targets: Entry[];
+    light: OwnLight | null;
     decoder: string;
     decoder_id: number | null;
     decoder_name: string | null;
@@ -161,13 +167,13 @@ declare namespace Api {
     type: "trial" | "control";
     condition: string;
     trial: number;
-    target_scores: AnyScores;
+    target_scores: AnyScores | null;
     damaged: boolean;
     pattern?: Rows;
   }
   type Message = Outcome | (Experiment & { type: "state" });
   interface Batch { id: number; experiments: Experiment[] }
-  interface Maps { target: TargetMap; pattern: Rows | null; mean: MeanMap | null; bin_um: number; led_pitch_um: number }
+  interface Maps { target: TargetMap | null; pattern: Rows | null; mean: MeanMap | null; bin_um: number; led_pitch_um: number }
   interface EngineResult extends Job { id: number; engine: string; scores: Scores | null; mean: MeanMap | null }
   interface Cost { trials: number; seconds: number; memory_bytes: number; free_memory_bytes: number }
   interface Log { text: string }
@@ -187,8 +193,21 @@ declare namespace Api {
   }
   interface Raster { time_ms: number[]; row: number[]; rows: number }
   interface Population { name: string; raster: Raster; rate_hz: number[] }
-  interface Frame extends Rates { start_ms: number; stop_ms: number }
+  interface Frame { start_ms: number; stop_ms: number }
   interface Spikes { time_ms: number[]; populations: Population[]; frames: Frame[] }
+
+  /** The whole film's time line, and the maps of one window of its frames. */
+  interface Film {
+    edges_ms: number[];
+    ready: number;
+    trials: number;
+    mean_drive: number[];
+    mean_rate_hz: number[];
+    top_hz: number;
+    light: Rows[];
+    rates_hz: Rows[];
+    difference_hz: GappyRows[] | null;
+  }
 
   // Datasets and decoders
 

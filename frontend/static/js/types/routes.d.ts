@@ -2,6 +2,8 @@
 
 declare namespace Api {
   type Answer<Routes, Path> = Routes extends [infer Route, infer Body] ? (Path extends Route ? Body : never) : never;
+  /** A name holds no slash, but a type cannot say so. */
+  type Got<Path> = Path extends `setups/${string}/anatomy/` ? SetupAnatomy : Answer<Gets, Path>;
   type Query = "" | `?${string}`;
   type One<Kind extends string> = `${Kind}/${number}/`;
 
@@ -22,6 +24,7 @@ declare namespace Api {
     | [`bin/${Query}`, Listed<Binned>]
     | ["queue/", Queued[]]
     | [`setups/${string}/`, Setup]
+    | [`setups/${string}/anatomy/`, SetupAnatomy]
     | [`targets/${Query}`, Listed<Target>]
     | [One<"targets">, TargetWithMap]
     | [`${One<"targets">}reach/`, Reach]
@@ -30,6 +33,7 @@ declare namespace Api {
     | [One<"experiments">, Experiment]
     | [`${One<"experiments">}comparison/${Query}`, EngineResult[]]
     | [`${One<"experiments">}estimate/${Query}`, Cost]
+    | [`${One<"experiments">}film/${Query}`, Film]
     | [`${One<"experiments">}lineage/`, Lineage]
     | [`${One<"experiments">}log/`, Log]
     | [`${One<"experiments">}maps/${Query}`, Maps]
@@ -55,7 +59,7 @@ declare namespace Api {
     | [`${One<"targets">}withdraw/`, Reach]
     | ["patterns/", Pattern]
     | ["decode/", Decoded]
-    | [`experiments/${"" | "import/"}`, Experiment]
+    | [`experiments/${"" | "import/" | "play/"}`, Experiment]
     | [`${One<"experiments">}${"cancel" | "resume" | "rerun" | "confirm" | "star" | "unstar"}/`, Experiment]
     | ["batches/", Batch]
     | [`leaderboards/${string}/update/`, Leaderboard];

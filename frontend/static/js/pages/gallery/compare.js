@@ -5,7 +5,7 @@ import { element, say } from "../../shared/core/dom.js";
 import { byId, embedded, find, selectById } from "../../shared/core/find.js";
 import { pause } from "../../shared/core/live.js";
 import { complain } from "../../shared/parts/heading.js";
-import { describeLimits } from "../../shared/parts/labels.js";
+import { describeLimits, isFilm, lightLabel, patternCaption } from "../../shared/parts/labels.js";
 import { marksOf, scoreCells } from "../../shared/parts/scores.js";
 import { blanked, subtract } from "../../shared/plots/grids.js";
 import { chosenScale, differenceScale, HeatMap, LIGHT, rateScale, roundTop, topRate, View } from "../../shared/plots/heatmap.js";
@@ -18,17 +18,17 @@ const picker = selectById("shown-target");
 let experiments = [];
 /** @type {HeatMap[][]} */
 let columns = [];
-/** @type {((Omit<Api.Maps, "target"> & { target: Record<Api.Scale, GappyRows>, name: string }) | null)[]} */
+/** @type {((Omit<Api.Maps, "target"> & { target: Record<Api.Scale, GappyRows> | null, name: string | undefined }) | null)[]} */
 let shown = [];
 
 function showTable() {
   const rows = experiments.map((each) =>
     element("tr", {},
       element("th", { scope: "row" }, element("a", { href: each.page, className: "clip" }, `${each.id} · ${each.title}`), ...marksOf(each)),
-      element("td", {}, each.decoder_name ?? each.decoder, element("small", {}, describeLimits(each.limits))),
+      element("td", {}, lightLabel(each), element("small", {}, each.light?.name ?? describeLimits(each.limits))),
       element("td", {}, each.engine),
-      element("td", {}, each.scores?.trials ?? 0),
-      ...scoreCells(each.scores, each.status)));
+      element("td", {}, each.scores?.trials ?? (each.status === "done" ? each.trials : "–")),
+      ...scoreCells(each.scores, each.targets.length ? each.status : "It has no target, so it has no scores.")));
   find(document, "tbody").replaceChildren(...rows);
   /** @param {(experiment: Api.Experiment) => string} key */
   const differ = (key) => new Set(experiments.map(key)).size > 1;
@@ -36,6 +36,7 @@ function showTable() {
     "have different setups": differ((each) => each.setup),
     "have different targets": differ((each) => String(each.targets.map(({ id }) => id).sort())),
     "are scored on different regions": differ((each) => String(each.limits.region)),
+    "last for different times": differ((each) => String(isFilm(each) && each.light?.duration_ms)),
     "are not all complete": experiments.some((each) => each.partial),
   };
   const found = Object.entries(reasons).filter(([, holds]) => holds).map(([reason]) => reason);
@@ -51,13 +52,14 @@ function draw() {
       for (const map of columns[index]) map.clear("It has no such target.");
       continue;
     }
-    target.show(maps.target[scale], maps.bin_um, rateScale(top), maps.name);
-    if (maps.pattern) pattern.show(maps.pattern, maps.led_pitch_um, LIGHT);
+    if (maps.target) target.show(maps.target[scale], maps.bin_um, rateScale(top), maps.name);
+    else target.clear("It has no target.");
+    if (maps.pattern) pattern.show(maps.pattern, maps.led_pitch_um, LIGHT, patternCaption(experiments[index]));
     else pattern.clear("Not decoded yet.");
-    if (maps.mean) {
-      evoked.show(maps.mean[scale], maps.bin_um, rateScale(top), `mean of ${maps.mean.trials}`);
-      difference.show(subtract(maps.mean[scale], maps.target[scale]), maps.bin_um, differenceScale(top));
-    } else for (const map of [evoked, difference]) map.clear("No trial yet.");
+    if (maps.mean) evoked.show(maps.mean[scale], maps.bin_um, rateScale(top), `mean of ${maps.mean.trials}`);
+    else evoked.clear("No trial yet.");
+    if (maps.mean && maps.target) difference.show(subtract(maps.mean[scale], maps.target[scale]), maps.bin_um, differenceScale(top));
+    else difference.clear(maps.target ? "No trial yet." : "It has no target.");
   }
 }
 
@@ -66,25 +68,28 @@ function draw() {
  * @param {number} place
  */
 async function load(place) {
-  const wanted = longest().targets[place].id;
+  const wanted = longest().targets.at(place)?.id;
   const loaded = await Promise.all(experiments.map(async ({ id, targets }) => {
-    const index = targets.some((target) => target.id === wanted) ? targets.findIndex((target) => target.id === wanted) : place;
-    if (!targets[index]) return null;
+    const same = targets.findIndex((target) => target.id === wanted);
+    const index = same >= 0 ? same : targets.length ? place : 0;
+    if (targets.length && !targets[index]) return null;
     const maps = await get(`experiments/${id}/maps/?target_index=${index}`);
-    return { ...maps, target: blanked(maps.target), name: targets[index].name };
+    return { ...maps, target: maps.target && blanked(maps.target), name: targets.at(index)?.name };
   }));
-  if (place !== picker.selectedIndex) return;
+  if (place !== picked()) return;
   shown = loaded;
   if (!columns.length) {
-    const sides = shown.filter((maps) => maps !== null).flatMap((maps) => [maps.bin_um * maps.target.rates_hz.length, maps.led_pitch_um * (maps.pattern?.length ?? 0)]);
+    const sides = shown.filter((maps) => maps !== null).flatMap((maps) => [maps.bin_um * ((maps.target ?? maps.mean)?.rates_hz.length ?? 0), maps.led_pitch_um * (maps.pattern?.length ?? 0)]);
     const view = new View(Math.max(...sides));
     columns = ids.map((_, index) => PANELS.map((name) => new HeatMap(`${name}${index}`, view)));
     byId("scale").onchange = draw;
+    if (!longest().targets.length) for (const [target, , , difference] of columns) target.figure.hidden = difference.figure.hidden = true;
   }
   draw();
 }
 
-const loadPicked = () => load(picker.selectedIndex).catch(complain);
+const picked = () => Math.max(picker.selectedIndex, 0);
+const loadPicked = () => load(picked()).catch(complain);
 const fetchAll = () => Promise.all(ids.map((id) => get(`experiments/${id}/`)));
 const longest = () => experiments.reduce((best, each) => (each.targets.length > best.targets.length ? each : best));
 

@@ -8,6 +8,8 @@ import { chosenScale, differenceScale, HeatMap, LIGHT, rateScale, roundTop, topR
 /**
  * @typedef {object} Shown
  * @property {Record<Api.Scale, GappyRows> & { kind: Api.TargetKind, notes: string[] }} [target]
+ * @property {boolean} [hasTarget] False if none is to come.
+ * @property {string} [note]
  * @property {Rows} [pattern]
  * @property {Api.Rates} [evoked]
  * @property {Api.Prediction} [forecast]
@@ -42,24 +44,22 @@ export class Panels {
    */
   show(shown) {
     this.#shown = shown;
-    const { target, pattern, evoked, forecast, limits = {}, peers = [], captions = {}, waiting = {} } = shown;
+    const { target, hasTarget = true, note, pattern, evoked, forecast, limits = {}, peers = [], captions = {}, waiting = {} } = shown;
     const [scale, { bin_um: binUm, led_pitch_um: pitchUm }] = [chosenScale(), this.settings];
     const trialTops = peers.map((trial) => topRate(trial[scale]));
     const top = roundTop([target ? topRate(target[scale]) : 0, trialTops.length ? mean(trialTops) : 0]);
 
+    this.target.figure.hidden = this.difference.figure.hidden = !hasTarget;
     if (target) this.target.show(target[scale], binUm, rateScale(top), "", { boxes: limits.region, boxColour: "#fff", outlines: outlinesOf(forecast) });
     else this.target.clear(waiting.target ?? "…");
     if (pattern) this.pattern.show(pattern, pitchUm, LIGHT, captions.pattern, { boxes: limits.dead_leds, boxColour: "#ff4d5e" });
     else this.pattern.clear(waiting.pattern ?? "…");
-    if (target && evoked) {
-      this.evoked.show(evoked[scale], binUm, rateScale(top), captions.evoked);
-      this.difference.show(this.#subtract(evoked[scale], target[scale]), binUm, differenceScale(top), forecast && "predicted");
-    } else {
-      this.evoked.clear(waiting.evoked ?? "…");
-      this.difference.clear("Red is too much activity, and blue too little.");
-    }
+    if (evoked && (target || !hasTarget)) this.evoked.show(evoked[scale], binUm, rateScale(top), captions.evoked);
+    else this.evoked.clear(waiting.evoked ?? "…");
+    if (evoked && target) this.difference.show(this.#subtract(evoked[scale], target[scale]), binUm, differenceScale(top), forecast && "predicted");
+    else this.difference.clear("Red is too much activity, and blue too little.");
     showForecast(forecast);
-    byId("notes").textContent = target ? [`The target's kind: ${this.#kinds[target.kind].toLowerCase()}.`, ...target.notes].join(" ") : "";
+    byId("notes").textContent = [note, ...(target ? [`The target's kind: ${this.#kinds[target.kind].toLowerCase()}.`, ...target.notes] : [])].filter(Boolean).join(" ");
   }
 
   /** @param {Rows} evoked @param {GappyRows} target */

@@ -10,7 +10,7 @@ import { hideOwnTarget, offerOwnTarget } from "./targets/own-target.js";
  * @property {string | undefined} decoder
  * @property {() => Api.Limits} limits It throws if they cannot be read.
  * @property {boolean} canPredict
- * @property {Start} start
+ * @property {Start & { setup: string }} start
  * @property {() => unknown} onChanged
  * @property {(id: number) => unknown} onBinned
  */
@@ -52,7 +52,7 @@ export class Preview {
       panels.show({ waiting });
       return;
     }
-    const decoding = (async () => (decoder ? post("patterns/", { target: id, decoder, limits: readLimits() }) : undefined))();
+    const decoding = (async () => (decoder ? post("patterns/", { setup: start.setup, target: id, decoder, limits: readLimits() }) : undefined))();
     decoding.catch(() => {}); // reported below, in its turn
     const whole = await get(`targets/${id}/`);
     const target = { ...whole, ...blanked(whole) };

@@ -10,9 +10,11 @@ import { DecoderPicker } from "./decoder-picker.js";
 import { About } from "./experiment/about.js";
 import { Confirmation } from "./experiment/confirmation.js";
 import { ExperimentView } from "./experiment/experiment.js";
+import { Player } from "./experiment/player.js";
 import { Spikes } from "./experiment/spikes.js";
 import { LimitsForm } from "./limits.js";
 import { offerBatch } from "./new-batch.js";
+import { OwnLightDialog } from "./own-light.js";
 import { Panels } from "./panels.js";
 import { Preview } from "./preview.js";
 import { TargetPicker } from "./targets/targets.js";
@@ -89,6 +91,7 @@ async function onUpload({ id }) {
 }
 
 const request = () => ({
+  setup: start.setup,
   targets: picker.chosen,
   limits: limits.value,
   engine: fields.engine.value,
@@ -107,7 +110,7 @@ function showExperiment(id) {
   clearStage();
   onStage = new ExperimentView(id, parts, (state) => {
     picker.mark(state.targets.map((target) => target.id));
-    decoders.select(state.decoder_name ?? state.decoder);
+    if (!state.light) decoders.select(state.decoder_name ?? state.decoder);
     picker.load().catch(complain);
     fields.private.checked ||= state.private;
     limits.value = state.limits;
@@ -115,6 +118,12 @@ function showExperiment(id) {
     if (fields.engine.querySelector(`[value="${state.engine}"]`) && !state.confirms) fields.engine.value = state.engine;
     updateVerify();
   });
+}
+
+/** @param {Api.Experiment} experiment */
+function onStarted({ id, page }) {
+  history.pushState(null, "", page);
+  showExperiment(id);
 }
 
 /** @param {Api.Setup} setup */
@@ -125,11 +134,12 @@ async function onSetup(setup) {
   let lostDecoder;
   if (!parts) {
     const panels = new Panels(setup.settings);
-    parts = { panels, spikes: new Spikes(panels), confirmation: new Confirmation(panels), about: new About(onPrivacy), start };
+    parts = { panels, player: new Player(panels), spikes: new Spikes(setup.settings), confirmation: new Confirmation(panels), about: new About(onPrivacy), start };
     limits = new LimitsForm(panels, preview);
     new UploadDialog(setup, onUpload);
     offerBatch(() => latestSetup, request);
-    buttonById("open-upload").disabled = false;
+    new OwnLightDialog(() => picker.selected, onStarted);
+    buttonById("open-upload").disabled = buttonById("open-own-light").disabled = false;
     const asked = restoreChoices();
     const known = [...Object.keys(setup.default_decoders), ...setup.decoders.map(({ name }) => name)];
     if (asked.decoder && known.includes(asked.decoder)) decoders.select(asked.decoder);
@@ -160,9 +170,7 @@ form.onsubmit = async (event) => {
   if (verify.disabled) return;
   verify.disabled = true;
   try {
-    const experiment = await post("experiments/", { ...request(), decoder: decoders.value });
-    history.pushState(null, "", experiment.page);
-    showExperiment(experiment.id);
+    onStarted(await post("experiments/", { ...request(), decoder: decoders.value }));
   } catch (error) {
     complain(error);
     updateVerify();

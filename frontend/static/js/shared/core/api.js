@@ -60,7 +60,7 @@ async function request(path, options) {
 /**
  * @template {Api.Gets[0]} Path
  * @param {Path} path
- * @returns {Promise<Api.Answer<Api.Gets, Path>>}
+ * @returns {Promise<Api.Got<Path>>}
  */
 export const get = (path) => request(path);
 

@@ -87,12 +87,12 @@ function lightCells(light) {
  * @param {Api.Experiment} table.experiment
  * @param {Api.Entry[]} table.targets
  * @param {Record<string, Api.AnyScores>} table.scores By condition, of those targets.
- * @param {string} table.decoder
+ * @param {string} table.label For the experiment's own row.
  * @param {string} table.shown
  * @param {string[]} table.viewable The conditions whose maps can be shown.
  * @param {(condition: string) => void} table.onShow
  */
-export function showScores({ experiment, targets, scores, decoder, shown, viewable, onShow }) {
+export function showScores({ experiment, targets, scores, label: own, shown, viewable, onShow }) {
   const main = scores.decoded;
   byId("scores").hidden = !experiment.scores;
   find(byId("scores"), "table").hidden = byId("advice").hidden = !main;
@@ -102,7 +102,7 @@ export function showScores({ experiment, targets, scores, decoder, shown, viewab
   const scale = areTrials(targets) ? "bins" : "columns";
   const isSet = (main.targets ?? 1) > 1;
   const columns = COLUMNS.slice(isSet ? 0 : 1);
-  const labels = Object.entries({ decoded: `Decoder: ${decoder}`, ...CONTROLS }).filter(([name]) => scores[name]);
+  const labels = Object.entries({ decoded: own, ...CONTROLS }).filter(([name]) => scores[name]);
   // A control that covers only some of the targets cannot be ranked against the rest.
   const ranked = Object.values(scores).filter((row) => row.targets === main.targets);
   /** @param {Api.AnyScores} row @param {Column} column */

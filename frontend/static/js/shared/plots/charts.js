@@ -22,7 +22,7 @@ export function chart(holder, traces, xaxis, yaxis, uirevision = 1) {
   /** @param {Axis} own */
   const titled = ({ title, ...rest }) => ({ ...axis, showline: true, title: { text: title }, ...rest });
   /** @type {PlotLayout} */
-  const frame = { margin: { l: 60, r: 10, t: 24, b: 40 }, legend: { orientation: "h", y: 1.12 }, bargap: 0.1, uirevision };
+  const frame = { margin: { l: 60, r: 10, t: 24, b: 40 }, legend: { orientation: "h", y: 1, yanchor: "bottom", itemsizing: "constant" }, bargap: 0.1, uirevision };
   describeChart(holder, [yaxis.title, xaxis.title].filter(Boolean).join(" against "), traces);
   return Plotly.react(holder, traces, { ...layout, ...frame, colorway, xaxis: titled(xaxis), yaxis: titled(yaxis) }, CONFIG);
 }

@@ -4,10 +4,16 @@ import { element } from "../core/dom.js";
 import { byId, chosenIn, embedded, find } from "../core/find.js";
 import { mapInWords } from "./alternatives.js";
 import { Marker } from "./marker.js";
-import { CONFIG, differenceColours, ramp, theme } from "./theme.js";
+import { CONFIG, differenceColours, onThemeChange, ramp, theme } from "./theme.js";
 
-/** @typedef {{ colorscale: [number, string][], zmin: number, zmax: number, unit: string }} ColourScale */
-/** @typedef {{ boxes?: number[][], boxColour?: string, outlines?: { bins: Rows, colour: string }[] }} Overlay */
+/** @typedef {{ colorscale: [number, string][], zmin: number, zmax: number, unit: string, dtick?: number }} ColourScale */
+/**
+ * @typedef {object} Overlay
+ * @property {number[][]} [boxes] As in a decode's limits.
+ * @property {string} [boxColour]
+ * @property {{ bins: Rows, colour: string }[]} [outlines] Each is drawn around its mask.
+ * @property {{ sideUm: number, colour: string, isDashed?: boolean }[]} [squares] About the centre.
+ */
 
 /** @type {Start} */
 const start = embedded("start");
@@ -106,17 +112,16 @@ export class HeatMap {
   }
 
   /**
-   * `boxes` are as in a decode's limits. Each of `outlines` has a mask in `bins`, and a `colour`.
    * @param {GappyRows} rows
    * @param {number} pitchUm
    * @param {ColourScale} scale
    * @param {string} [caption]
    * @param {Overlay} [overlay]
    */
-  show(rows, pitchUm, scale, caption = "", { boxes = [], boxColour, outlines = [] } = {}) {
-    const key = JSON.stringify([scale.zmax, boxes, outlines.length]);
+  show(rows, pitchUm, scale, caption = "", overlay = {}) {
+    const key = JSON.stringify([scale.zmax, overlay.boxes ?? [], overlay.outlines?.length ?? 0]);
     if (this.#drawn?.rows !== rows || this.#drawn.key !== key) {
-      this.#drawn = { rows, pitchUm, scale, key, boxes, boxColour, outlines, words: mapInWords(rows, pitchUm, scale.unit) };
+      this.#drawn = { rows, pitchUm, scale, key, ...overlay, words: mapInWords(rows, pitchUm, scale.unit) };
       this.redraw();
     }
     this.#label(caption, "");
@@ -124,7 +129,7 @@ export class HeatMap {
 
   redraw() {
     if (!this.#drawn) return;
-    const { rows, pitchUm, boxes = [], boxColour, outlines = [], scale: { unit, ...scale } } = this.#drawn;
+    const { rows, pitchUm, boxes = [], boxColour, outlines = [], squares = [], scale: { unit, dtick, ...scale } } = this.#drawn;
     const { layout, axis } = theme();
     const edge = ((rows.length - 1) / 2) * pitchUm;
     const place = { x0: -edge, dx: pitchUm, y0: edge, dy: -pitchUm };
@@ -139,18 +144,22 @@ export class HeatMap {
     const shapes = boxes.map((box) => ({
       type: "rect", x0: um(box[1]), x1: um(box[box.length - 1] + 1), y0: -um(box[0]), y1: -um(box[box.length - 2] + 1), line: { color: boxColour, width: 1.5 },
     }));
+    for (const { sideUm, colour, isDashed } of squares) {
+      const half = sideUm / 2;
+      shapes.push({ type: "rect", x0: -half, x1: half, y0: -half, y1: half, line: { color: colour, width: 1.5, dash: isDashed ? "dash" : "solid" } });
+    }
     /** @type {Trace} */
     const trace = {
       type: "heatmap", z: rows, hoverongaps: false, ...place, ...scale,
       hovertemplate: `x %{x:.0f} µm, y %{y:.0f} µm<br><b>%{z:.2f} ${unit}</b><extra></extra>`,
       colorbar: {
         orientation: "h", yref: "container", y: 0, yanchor: "bottom", ypad: 0, xpad: 0, thickness: 8, outlinewidth: 0,
-        nticks: 6, tickangle: 0, title: { text: unit, side: "bottom", font: { size: 10 } },
+        nticks: 6, dtick, tickangle: 0, title: { text: unit, side: "bottom", font: { size: 10 } },
       },
     };
     /** @param {"x" | "y"} name @returns {PlotAxis} */
     const spatial = (name) => ({
-      ...axis, range: [this.view.ranges[name][0], this.view.ranges[name][1]], constrain: "domain", nticks: 6, tickangle: 0, automargin: false,
+      ...axis, range: [this.view.ranges[name][0], this.view.ranges[name][1]], constrain: "domain", showline: true, mirror: true, nticks: 6, tickangle: 0, automargin: false,
       title: { text: `${name}, µm`, standoff: 4, font: { size: 10 } },
     });
     const margin = { l: 50, r: 8, t: 6, b: 90, autoexpand: false };
@@ -169,7 +178,7 @@ export class View {
   constructor(sideUm) {
     this.whole = { x: [-sideUm / 2, sideUm / 2], y: [-sideUm / 2, sideUm / 2] };
     this.ranges = { ...this.whole };
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#redraw());
+    onThemeChange(() => this.#redraw());
   }
 
   /** @param {Api.Settings} settings */

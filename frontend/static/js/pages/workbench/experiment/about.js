@@ -6,6 +6,7 @@ import { buttonById, byId, find, formById, inputOf } from "../../../shared/core/
 import { stored } from "../../../shared/core/storage.js";
 import { moveToBin } from "../../../shared/parts/binning.js";
 import { complain } from "../../../shared/parts/heading.js";
+import { setupPage } from "../../../shared/parts/labels.js";
 import { offerStar } from "../../../shared/parts/star.js";
 
 const RELATIONS = { repeats: "Repeats", confirms: "Confirms", repeated_by: "Run again as", confirmed_by: "Confirmed by" };
@@ -30,9 +31,10 @@ function describe(state, { setup, fingerprint, release, targets, decoder, origin
     ({ label, links: relatives.filter((each) => each.relation === relation).map(({ id }) => link(`/experiments/${id}/`, `experiment ${id}`)) }));
   const stillShared = targets.filter((target) => target.lab_sees && target.owner === state.owner);
   return {
-    Setup: joined([link("/setups/", setup), fingerprint], " · "),
-    [targets.length > 1 ? "Targets" : "Target"]: joined([...named, targets.length > MOST_TARGETS && `${targets.length - MOST_TARGETS} more`]),
-    Decoder: decoder ? ancestor(decoder, decoder.training && `/trainings/${decoder.training}/`) : state.decoder_name,
+    Setup: joined([link(setupPage(setup), setup), fingerprint], " · "),
+    [targets.length > 1 ? "Targets" : "Target"]: targets.length && joined([...named, targets.length > MOST_TARGETS && `${targets.length - MOST_TARGETS} more`]),
+    Light: state.light?.name,
+    Decoder: decoder ? ancestor(decoder, decoder.training && `/trainings/${decoder.training}/`) : !state.light && state.decoder_name,
     "Trained on": decoder?.datasets.length && joined(decoder.datasets.map((dataset) => ancestor(dataset, `/datasets/${dataset.id}/`))),
     Run: joined([`${plural(state.trials, "trial")} in ${state.engine}`, `seed ${state.seed}`, release && `Optoscribe ${release}`]),
     [state.imported ? "Imported" : "Patterns"]: origin && `from a bundle by ${origin.owner}, of ${origin.created.slice(0, 10)}, on the cortex ${origin.fingerprint}`,

@@ -1,8 +1,9 @@
-// Confirming an experiment in Mozaik: the estimate, the log, and the engines side by side.
+// Confirming an experiment in Mozaik, or a film in NEST: the estimate, the log, and the engines side by side.
 
 import { get, isFinished, post } from "../../../shared/core/api.js";
 import { element, go, offerDialog, onSubmit, plural, say, sleep } from "../../../shared/core/dom.js";
 import { byId, find, findAll, inputOf } from "../../../shared/core/find.js";
+import { isFilm } from "../../../shared/parts/labels.js";
 import { COLUMNS, scoreCell } from "../../../shared/parts/scores.js";
 import { chosenScale, HeatMap, rateScale, roundTop, topRate } from "../../../shared/plots/heatmap.js";
 
@@ -10,6 +11,14 @@ import { chosenScale, HeatMap, rateScale, roundTop, topRate } from "../../../sha
 const gigabytes = (bytes) => `${(bytes / 1e9).toFixed(1)} GB`;
 /** @param {number} seconds */
 const duration = (seconds) => (seconds < 5400 ? plural(Math.ceil(seconds / 60), "minute") : `${(seconds / 3600).toFixed(1)} hours`);
+
+const MOZAIK = { engine: "mozaik", name: "Mozaik", about: "Mozaik builds this same cortex once, and shows it these same patterns through its own light and opsin." };
+const NEST = { engine: "nest", name: "NEST", about: "NEST runs this same cortex under this same film. It is much slower than the native engine." };
+/**
+ * Mozaik takes only flashes.
+ * @param {Api.Experiment} state
+ */
+const confirmerOf = (state) => (isFilm(state) ? NEST : MOZAIK);
 
 export class Confirmation {
   /** @type {{ key: string, state: Api.Experiment } | null} */
@@ -22,14 +31,18 @@ export class Confirmation {
     this.binUm = panels.settings.bin_um;
     this.maps = ["first-engine", "second-engine"].map((id) => new HeatMap(id, panels.view));
     byId("scale").addEventListener("change", () => this.#drawMaps());
-    const [form] = findAll(document, "#confirm form", HTMLFormElement);
-    if (!form) return;
+    const form = find(byId("confirm"), "form", HTMLFormElement);
     offerDialog("confirm", () => {
       inputOf(form, "trials").value = String(this.#watching?.state.trials ?? "");
       return this.#estimate(form);
     });
     form.oninput = () => this.#estimate(form);
-    onSubmit(form, async (data) => this.#watching && go((await post(`experiments/${this.#watching.state.id}/confirm/`, data)).page));
+    onSubmit(form, async (data) => {
+      const state = this.#watching?.state;
+      if (!state) return;
+      data.set("engine", confirmerOf(state).engine);
+      await go((await post(`experiments/${state.id}/confirm/`, data)).page);
+    });
   }
 
   /** @param {HTMLFormElement} form */
@@ -37,7 +50,7 @@ export class Confirmation {
     const trials = inputOf(form, "trials");
     const asked = trials.value;
     say(byId("estimate"));
-    if (!trials.validity.valid || !this.#watching) return;
+    if (!trials.validity.valid || !this.#watching || confirmerOf(this.#watching.state) !== MOZAIK) return;
     const cost = await get(`experiments/${this.#watching.state.id}/estimate/?trials=${asked}`).catch((error) => say(find(form, ".error"), error.message));
     if (!cost || asked !== trials.value) return;
     const memory = `${gigabytes(cost.memory_bytes)} of memory; ${gigabytes(cost.free_memory_bytes)} is free`;
@@ -50,16 +63,20 @@ export class Confirmation {
    * @param {number} targetIndex
    */
   show(state, targetIndex) {
-    for (const button of findAll(document, "#open-confirm", HTMLElement)) button.hidden = !state.decoder_name;
+    const { engine, name, about } = confirmerOf(state);
+    byId("open-confirm").hidden = !state.decoder_name || !byId("confirm").dataset.engines?.split(" ").includes(engine);
     const key = `${state.id}/${targetIndex}`;
     if (this.#watching?.key === key) return;
+    byId("open-confirm").textContent = `Confirm in ${name}…`;
+    byId("confirm-title").textContent = `Confirm in ${name}`;
+    byId("confirm-about").textContent = about;
     this.#watching = { key, state };
     void this.#watch(this.#watching, state, targetIndex);
   }
 
   hide() {
     this.#watching = null;
-    for (const part of findAll(document, "#engines, #log, #open-confirm", HTMLElement)) part.hidden = true;
+    for (const id of ["engines", "log", "open-confirm"]) byId(id).hidden = true;
   }
 
   /**
@@ -94,12 +111,14 @@ export class Confirmation {
     byId("engines").hidden = members.length < 2;
     this.#members = members;
     if (members.length < 2) return;
-    const isSet = (this.#watching?.state.targets.length ?? 0) > 1;
-    const columns = COLUMNS.slice(isSet ? 0 : 1);
-    const rows = members.map(({ id, engine, status, scores }) =>
+    const targets = this.#watching?.state.targets.length ?? 0;
+    const isSet = targets > 1;
+    for (const heading of findAll(byId("engines"), "thead [title]", HTMLElement)) heading.hidden = !targets;
+    const columns = targets ? COLUMNS.slice(isSet ? 0 : 1) : [];
+    const rows = members.map(({ id, engine, status, scores, mean }) =>
       element("tr", {},
         element("th", { scope: "row" }, element("a", { href: `/experiments/${id}/` }, engine), " ", element("span", { className: `badge ${status}` }, status)),
-        element("td", {}, scores?.trials ?? 0),
+        element("td", {}, scores?.trials ?? mean?.trials ?? 0),
         ...columns.map((column) => scoreCell(scores?.[column.name], column))));
     find(byId("engines"), "tbody").replaceChildren(...rows);
     find(byId("engines"), "[data-set]").hidden = !isSet;

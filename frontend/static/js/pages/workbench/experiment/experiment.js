@@ -5,7 +5,7 @@ import { element, onClick, plural, when } from "../../../shared/core/dom.js";
 import { buttonById, byId, chosenIn, inputById, selectById } from "../../../shared/core/find.js";
 import { pause } from "../../../shared/core/live.js";
 import { complain, reporter, showDownloads, showJob, showTitle } from "../../../shared/parts/heading.js";
-import { decoderLabel, describeLimits } from "../../../shared/parts/labels.js";
+import { describeLimits, isFilm, lightLabel, patternCaption } from "../../../shared/parts/labels.js";
 import { CONTROLS, showScores } from "../../../shared/parts/scores.js";
 import { blanked, meanOf } from "../../../shared/plots/grids.js";
 import { chosenScale } from "../../../shared/plots/heatmap.js";
@@ -13,6 +13,7 @@ import { chosenScale } from "../../../shared/plots/heatmap.js";
 /**
  * @typedef {object} Parts
  * @property {import("../panels.js").Panels} panels
+ * @property {import("./player.js").Player} player
  * @property {import("./spikes.js").Spikes} spikes
  * @property {import("./confirmation.js").Confirmation} confirmation
  * @property {import("./about.js").About} about
@@ -28,12 +29,16 @@ import { chosenScale } from "../../../shared/plots/heatmap.js";
  * @property {Set<string>} fetched
  * @property {Set<string>} damaged
  * @property {Record<Api.Scale, GappyRows> & { notes: string[] }} [target]
- * @property {Api.Pattern} [pattern]
+ * @property {Rows} [pattern]
  */
 
 const OWN_PARTS = ["shown-target", "trial-picker", "scores", "job"];
+
 /** @param {Api.Experiment} state */
-const nameOf = (state) => decoderLabel({ name: state.decoder_name ?? state.decoder, transfer: state.transfer });
+function noteOn(state) {
+  const parts = [state.light?.description, isFilm(state) && "The evoked map is the mean over all that time.", !state.targets.length && "It has no target, so it has no scores."];
+  return parts.filter(Boolean).join(" ");
+}
 
 /** @param {number} index @returns {Received} */
 const nothingYet = (index) => ({ index, trials: [], controls: {}, scores: {}, fetched: new Set(), damaged: new Set() });
@@ -112,6 +117,7 @@ export class ExperimentView {
     this.#isOpen = false;
     cancelAnimationFrame(this.#frame);
     for (const id of OWN_PARTS) byId(id).hidden = true;
+    this.#parts.player.hide();
     this.#parts.spikes.hide();
     this.#parts.confirmation.hide();
     this.#parts.about.hide();
@@ -136,16 +142,25 @@ export class ExperimentView {
     if (message.type === "state") {
       if (!this.#state) this.#introduce(message);
       this.#state = message;
-      const { id, pattern } = message.targets[shown.index];
-      this.#fetchOnce("target", () => get(`targets/${id}/`).then((target) => (shown.target = { ...blanked(target), notes: target.notes })));
-      if (pattern) this.#fetchOnce("pattern", () => get(`patterns/${pattern}/`).then((found) => (shown.pattern = found)));
+      this.#fetchMaps(message);
     } else {
       if (message.damaged) shown.damaged.add(message.type === "trial" ? `trial ${message.trial + 1}` : CONTROLS[message.condition].toLowerCase());
       if (message.type === "trial") shown.trials[message.trial] = message;
       else if (!message.damaged) shown.controls[message.condition] = message;
-      shown.scores[message.condition] = message.target_scores;
+      if (message.target_scores) shown.scores[message.condition] = message.target_scores;
     }
     this.#schedule();
+  }
+
+  /** @param {Api.Experiment} state */
+  #fetchMaps({ id, targets, light }) {
+    const [shown, entry] = [this.#shown, targets.at(this.#shown.index)];
+    /** @param {{ pattern: Rows | null }} found */
+    const keep = ({ pattern }) => (pattern ? (shown.pattern = pattern) : shown.fetched.delete("pattern"));
+    if (entry) this.#fetchOnce("target", () => get(`targets/${entry.id}/`).then((target) => (shown.target = { ...blanked(target), notes: target.notes })));
+    const pattern = entry?.pattern;
+    if (light) this.#fetchOnce("pattern", () => get(`experiments/${id}/maps/`).then(keep));
+    else if (pattern) this.#fetchOnce("pattern", () => get(`patterns/${pattern}/`).then(keep));
   }
 
   /** @param {string} name @param {() => Promise<unknown>} load */
@@ -164,7 +179,7 @@ export class ExperimentView {
 
   /** @param {Api.Experiment} state */
   #showHeading(state) {
-    const size = `${plural(state.targets.length, "target")} × ${plural(state.trials, "trial")}`;
+    const size = `${state.targets.length ? `${plural(state.targets.length, "target")} × ` : ""}${plural(state.trials, "trial")}`;
     const caveats = [state.transfer && "a transfer: the decoder was trained on another cortex", describeLimits(state.limits)];
     const facts = [`Experiment ${state.id}`, `${size} in ${state.engine}`, ...caveats, state.imported && "imported", state.owner, when(state.created)];
     showTitle(state.title, facts.filter(Boolean).join(" · "), state.private);
@@ -200,6 +215,14 @@ export class ExperimentView {
 
     byId("trial-picker").hidden = shown.trials.length < 2;
     Object.assign(byId("trial"), { max: shown.trials.length, value: trial + 1 });
+    this.#offerDownloads(state, trial);
+    this.#drawTime(state, trial, Boolean(control));
+  }
+
+  /** @param {Api.Experiment} state @param {number} trial */
+  #offerDownloads(state, trial) {
+    const shown = this.#shown;
+    const pattern = !state.light && state.targets[shown.index].pattern;
     const own = `${API}experiments/${state.id}/`;
     /** @param {string} kind */
     const figure = (kind) => trial >= 0 && `${own}figure/${kind}/?target_index=${shown.index}&blurred=${chosenScale() === "blurred_hz"}`;
@@ -207,35 +230,47 @@ export class ExperimentView {
       "Figure (PNG)": figure("png"),
       "Figure (SVG)": figure("svg"),
       "Scores (CSV)": state.scores && `${own}scores/`,
-      Pattern: shown.pattern && `${API}patterns/${shown.pattern.id}/array/`,
-      "For Mozaik": shown.pattern && `${own}mozaik-images/`,
-      "All arrays": state.scores && state.arrays.all,
+      Pattern: pattern ? `${API}patterns/${pattern}/array/` : "",
+      Light: state.light && `${own}arrays/light/`,
+      "For Mozaik": shown.pattern && !isFilm(state) && `${own}mozaik-images/`,
+      "All arrays": (state.scores || trial >= 0) && state.arrays.all,
       "Spikes (NWB)": trial >= 0 && `${own}nwb/?target_index=${shown.index}`,
       Bundle: state.status === "done" && `${own}bundle/`,
     });
-    // While trials stream in, the spikes wait: fetching each trial's would slow the run.
-    if (trial < 0 || control || shown.trials[trial]?.damaged) this.#parts.spikes.hide();
-    else if (this.#trial !== null || isFinished(state)) this.#parts.spikes.show(state.id, shown.index, trial).catch(complain);
+  }
+
+  /** @param {Api.Experiment} state @param {number} trial @param {boolean} showsControl */
+  #drawTime(state, trial, showsControl) {
+    const [{ index, trials }, { player, spikes }] = [this.#shown, this.#parts];
+    // While trials stream in, the spikes wait and the film shows their mean: fetching each trial's would slow the run.
+    const isSettled = trial >= 0 && (this.#trial !== null || isFinished(state));
+    const [isDamaged, isMean] = [trials[trial]?.damaged, inputById("mean").checked];
+    if (showsControl || (isDamaged && !isMean)) player.hide();
+    else player.show(state, index, isSettled && !isMean ? trial : undefined);
+    if (trial < 0 || showsControl || isDamaged) spikes.hide();
+    else if (isSettled) spikes.show(state, index, trial).catch(complain);
   }
 
   /** @param {Api.Experiment} state @param {number} trial @param {Api.Outcome | undefined} control */
   #drawMaps(state, trial, control) {
     const shown = this.#shown;
-    const pattern = control?.pattern ?? shown.pattern?.pattern;
+    const pattern = control?.pattern ?? shown.pattern;
     const whole = shown.trials.filter((each) => !each.damaged);
     /** @type {Api.Rates | undefined} */
     let evoked = whole.find((each) => each.trial === trial);
     let caption = `trial ${trial + 1} of ${state.trials}`;
-    if (control) [evoked, caption] = [control, `mean of ${control.target_scores.trials}`];
+    if (control) [evoked, caption] = [control, `mean of ${control.target_scores?.trials}`];
     else if (whole.length && inputById("mean").checked) [evoked, caption] = [meanOf(whole), `mean of ${whole.length}`];
-    const nothing = state.status === "done" ? "Loading…" : isFinished(state) ? "Not reached." : "Waiting for its turn…";
+    const nothing = state.status === "done" ? "Loading…" : isFinished(state) ? "Not reached." : state.status === "running" && isFilm(state) ? "The first trial is running." : "Waiting for its turn…";
     this.#parts.panels.show({
       target: shown.target && { ...shown.target, kind: state.targets[shown.index].kind },
+      hasTarget: state.targets.length > 0,
+      note: noteOn(state),
       pattern,
       evoked,
       limits: state.limits,
       peers: whole,
-      captions: { evoked: caption, pattern: control ? CONTROLS[this.#condition].toLowerCase() : nameOf(state) },
+      captions: { evoked: caption, pattern: control ? CONTROLS[this.#condition].toLowerCase() : patternCaption(state) || lightLabel(state) },
       waiting: { pattern: nothing, evoked: shown.trials[trial]?.damaged ? "This trial's file is damaged." : nothing },
     });
   }
@@ -243,12 +278,13 @@ export class ExperimentView {
   /** @param {Api.Experiment} state @param {string} condition */
   #drawScores(state, condition) {
     const shown = this.#shown;
+    if (!state.targets.length) return;
     const wholeSet = state.targets.length > 1 && chosenIn("scope") === "set";
     showScores({
       experiment: state,
       targets: wholeSet ? state.targets : [state.targets[shown.index]],
       scores: wholeSet ? { ...(state.scores && { decoded: state.scores }), ...state.scores?.controls } : shown.scores,
-      decoder: nameOf(state),
+      label: state.light ? "Own light" : `Decoder: ${lightLabel(state)}`,
       shown: condition,
       viewable: ["decoded", ...Object.keys(shown.controls)],
       onShow: (chosen) => this.#showCondition(chosen),

@@ -7,6 +7,7 @@ import { onlyChanges } from "../../../shared/core/live.js";
 import { complain } from "../../../shared/parts/heading.js";
 
 const PAGE = 24;
+const MOST_LISTED = 1000;
 /** So many uploads stand before the samples, and the rest after them. */
 const NEWEST = 3;
 
@@ -23,6 +24,8 @@ export class TargetPicker {
    * @type {number[]}
    */
   missing = [];
+  /** @type {Api.Target[]} */
+  #shown = [];
   #limit = PAGE;
   #draw = onlyChanges((/** @type {Tile[]} */ targets) => byId("targets").replaceChildren(...targets.map((target) => this.#tile(target))));
 
@@ -36,6 +39,11 @@ export class TargetPicker {
     };
   }
 
+  /** The one that was picked last. */
+  get selected() {
+    return this.#shown.find(({ id }) => id === this.chosen.at(-1));
+  }
+
   /** Show the uploads, the samples, and any other that is chosen. Returns the id to start with, if any. */
   async load() {
     const query = /** @type {const} */ (`targets/?setup=${encodeURIComponent(this.setupName)}`);
@@ -45,22 +53,32 @@ export class TargetPicker {
     ]);
     const listed = uploads.results.toSpliced(NEWEST, 0, ...samples.results.reverse());
     const others = await Promise.all(this.chosen.filter((id) => !listed.some((each) => each.id === id)).map((id) => this.#fetch(id)));
-    this.#draw([...others.filter((each) => each !== null), ...listed].map(({ id, name, private: isPrivate }) => ({ id, name, isPrivate })));
+    this.#shown = [...others.filter((each) => each !== null), ...listed];
+    this.#draw(this.#shown.map(({ id, name, private: isPrivate }) => ({ id, name, isPrivate })));
     byId("more-targets").hidden = !uploads.next;
     this.mark(this.chosen);
     return samples.results[0]?.id;
   }
 
   /**
-   * One that is gone, or of another setup, leaves the set.
+   * One that is gone, or of a setup that does not share it with this one, leaves the set.
    * @param {number} id
    */
   async #fetch(id) {
     const target = await get(`targets/${id}/`).catch((error) => (isGone(error) ? null : Promise.reject(error)));
-    if (target?.setup === this.setupName) return target;
+    if (target && (target.setup === this.setupName || (await this.#isShared(id)))) return target;
     this.chosen = this.chosen.filter((other) => other !== id);
     this.missing.push(id);
     return null;
+  }
+
+  /** @param {number} id */
+  async #isShared(id) {
+    for (let offset = 0; ; offset += MOST_LISTED) {
+      const { results, next } = await get(`targets/?setup=${encodeURIComponent(this.setupName)}&sample=false&limit=${MOST_LISTED}&offset=${offset}`);
+      if (results.some((target) => target.id === id)) return true;
+      if (!next) return false;
+    }
   }
 
   /** @param {number[]} ids */

@@ -158,9 +158,8 @@ export class UploadDialog {
    * @param {string | undefined} problem
    */
   #draw(map, pattern, problem) {
-    const { bin_um: binUm, map_bins: bins, led_pitch_um: pitchUm, led_count: leds } = this.setup.settings;
-    const edge = (bins - (leds * pitchUm) / binUm) / 2;
-    const outline = { boxes: [[edge, edge, bins - edge - 1, bins - edge - 1]], boxColour: "#4cc9ff" };
+    const { bin_um: binUm, led_pitch_um: pitchUm, led_count: leds } = this.setup.settings;
+    const outline = { squares: [{ sideUm: leds * pitchUm, colour: "#4cc9ff" }] };
     if (map) this.map.show(map.rates_hz, binUm, rateScale(roundTop([topRate(map.rates_hz)])), "under the array's outline", outline);
     else if (pattern && new FormData(this.#form).get("kind") !== "picture") this.map.show(pattern, VIEW_PIXEL_UM, { ...LIGHT, unit: "brightness" }, "the part over the map");
     else if (pattern) this.map.show(pattern, pitchUm, LIGHT, "on the LEDs");
