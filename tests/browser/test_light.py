@@ -47,13 +47,20 @@ def test_a_film_is_refused_mended_run_against_a_target_and_played(page):
         atol=0.11,
     )
     np.testing.assert_array_equal(np.load(download(page, "Light")).reshape(film.shape), film)
+    box = page.locator("#raster .nsewdrag").first
+    box.drag_to(
+        box, source_position={"x": 20, "y": 20}, target_position={"x": 99, "y": 20}, force=True
+    )
+    page.wait_for_function("raster.layout.images[0].sizex < 100")
+
     page.get_by_label("Frame of the film").press("Space")
     expect(page.locator("#film-light figcaption")).not_to_contain_text("600 ms")
     page.get_by_role("button", name="Pause").click()
 
 
 def test_a_pulse_train_without_a_target_streams_and_is_compared(page, site):
-    open_dialog(page, "A pulse train", duration_ms=60_000, drive=0.3, trials=1, title="Pulses")
+    """It is far too long to end before it is cancelled."""
+    open_dialog(page, "A pulse train", duration_ms=60_000, drive=0.3, trials=10, title="Pulses")
     page.get_by_role("button", name="Run it").click()
     expect(page.locator("#film-evoked figcaption")).to_contain_text("00 ms")
     expect(page.locator("#evoked > p")).to_have_text("The first trial is running.")

@@ -31,7 +31,7 @@ function traceInWords(trace) {
   const span = spanOf(values);
   if (!span) return "";
   const said = values.length <= 6 ? values.map(brief).join(", ") : `${values.length} values ${span.words}`;
-  const ending = values.length > 6 && "mode" in trace ? `, ending at ${brief(values[values.length - 1])}` : "";
+  const ending = values.length > 6 && "mode" in trace && trace.mode?.includes("lines") ? `, ending at ${brief(values[values.length - 1])}` : "";
   return ` ${trace.name ? `${trace.name}: ` : ""}${said}${ending}.`;
 }
 

@@ -114,7 +114,7 @@ export class Player {
     if (!frame) return;
     const [top, { bin_um: binUm, led_pitch_um: pitchUm }] = [roundTop([film.top_hz]), this.settings];
     const which = trial === undefined && frame.trials > 1 ? `The mean of ${frame.trials} trials` : `Trial ${(trial ?? 0) + 1}`;
-    byId("film-about").textContent = `${which}, averaged over frames of ${written(film.edges_ms[1])} ms.`;
+    byId("film-about").textContent = `${film.ready ? which : "The light alone"}, averaged over frames of ${written(film.edges_ms[1])} ms.`;
     this.light.show(frame.light, pitchUm, LIGHT, time);
     if (frame.rates) this.evoked.show(frame.rates, binUm, rateScale(top), time);
     else this.evoked.clear(waiting);
