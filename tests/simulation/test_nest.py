@@ -4,12 +4,14 @@ import numpy as np
 import psutil
 import pytest
 
+from benchmarks.nest_film import difference, film_for, rates_hz
 from simulation.cortex import lsv1m
 from simulation.cortex.model import Population, Projection
-from simulation.engines.native import WarmCortex, darkness
+from simulation.engines.native import NativeEngine, WarmCortex, darkness
 from simulation.engines.nest import NestCortex, NestEngine
 from simulation.errors import EngineError
-from simulation.samples import letter_f
+from simulation.setups import Setup
+from simulation.spec import SetupSpec
 from simulation.trials import Trial
 from tests.conftest import require
 from tests.support.circuits import PACEMAKER, circuit, micro_setup
@@ -71,19 +73,32 @@ def test_delays_depression_and_inhibition_give_nests_spike_times(shortest_delay)
         np.testing.assert_allclose(ours.step[ours.cell == cell], expected, atol=cell >= 2)
 
 
-def test_the_whole_network_agrees_with_nest(tiny, engine):
-    """`tiny` bursts, so four trials pin down only the steady parts. The benchmark does the rest."""
-    trials = [Trial(tiny.flash(letter_f(tiny.spec.leds)), 0, number) for number in range(4)]
+def test_the_whole_network_under_a_film_agrees_with_nest_within_five_percent():
+    """A sparse cortex is quick enough for narrow intervals. `benchmarks.nest_film` has a real one."""
+    spec = SetupSpec(sheet_um=500, density_per_mm2=120, led_count=16, map_bins=16, max_intensity=6)
+    light = film_for(setup := Setup.build(spec))
     ours, theirs = (
-        np.mean(
-            [np.bincount(s.cell, minlength=tiny.cortex.cell_count) for s in each.run(trials)], 0
-        )
-        for each in (engine, NestEngine(tiny))
+        list(engine(setup, 1).run(Trial(light, 0, number) for number in range(trials)))
+        for engine, trials in ((NativeEngine, 150), (NestEngine, 28))
     )
-    for name, tolerance in {"LGN_ON": 0.05, "LGN_OFF": 0.08, "L4I": 0.2, "L23E": 0.35}.items():
-        cells = tiny.cortex.cells[name]
-        assert ours[cells].mean() == pytest.approx(theirs[cells].mean(), rel=tolerance), name
-    assert np.corrcoef(ours[tiny.mapped_cells], theirs[tiny.mapped_cells])[0, 1] > 0.8
+    ours_hz, theirs_hz = rates_hz(setup, ours), rates_hz(setup, theirs)
+    intervals = dict(zip(setup.cortex.cells, difference(ours_hz, theirs_hz), strict=True))
+    for name, ends in intervals.items():  # layer 4's are the widest
+        assert np.abs(ends.mean() if name.startswith("L4") else ends).max() < 0.05, intervals
+    assert np.corrcoef(ours_hz[:, 0].mean(0), theirs_hz[:, 0].mean(0))[0, 1] > 0.95
+    cells = (np.bincount(np.concatenate([s.cell for s in own]))[:30] for own in (ours, theirs))
+    assert np.corrcoef(*cells)[0, 1] > 0.99
+
+
+def test_currents_reach_nest_on_time_across_its_requests():
+    currents_pa = np.zeros((1300, 1))
+    currents_pa[[0, 485, 489, 490, 491, 495, 1000, 1299]] = 2e4
+    cortex = circuit([Population("drivers", 1, PACEMAKER)])
+    with NestCortex(cortex, 1, seed=1, threads=1) as nest:
+        theirs = nest.drive(10, np.split(currents_pa, 130))
+    ours = WarmCortex(cortex).run(10, currents_pa, key=1)
+    assert len(ours.step) > 5
+    np.testing.assert_array_equal(ours.step, theirs.step)
 
 
 def test_a_crash_is_reported():
