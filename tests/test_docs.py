@@ -36,3 +36,9 @@ def test_the_api_example(site, tmp_path):
 
 def test_the_python_example():
     assert run(PYTHON, ROOT) == ["(1, 4, 40, 40)"]
+
+
+def test_the_closed_loop_holds_its_rate_in_under_fifteen_lines():
+    (loop,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/light.md").read_text(), re.DOTALL)
+    assert len(loop.splitlines()) < 15
+    assert int(*run(loop, ROOT)) in (9, 10, 11)

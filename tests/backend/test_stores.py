@@ -5,12 +5,14 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from benchmarks.homes import SQLITE, environment
 from benchmarks.site import Site, optoscribe
+from simulation.setups import Setup
 from tests.backend.test_learning import created
 from tests.support import stores
 
@@ -63,6 +65,8 @@ def test_what_a_release_stored_opens_whole(release, tmp_path, brief_schedule):
     assert "Traceback" not in site.log
     assert (home / "setups/1/model/checksums.json").exists()
     assert [path.parent.parent.name for path in home.glob("[cs]*/**/slots.npy")] == ["cortices"]
+    setup = Setup.open(home / "setups/1/model")
+    assert replace(setup).fingerprint == setup.fingerprint  # the copy hashes its arrays anew
 
 
 def test_an_older_lab_is_backed_up_untouched_and_upgraded_only_when_idle(tmp_path):

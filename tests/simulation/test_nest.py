@@ -74,7 +74,7 @@ def test_delays_depression_and_inhibition_give_nests_spike_times(shortest_delay)
 
 
 def test_the_whole_network_under_a_film_agrees_with_nest_within_five_percent():
-    """A sparse cortex is quick enough for narrow intervals. `benchmarks.nest_film` has a real one."""
+    """A sparse cortex is quick enough for narrow intervals. The benchmark has a denser one."""
     spec = SetupSpec(sheet_um=500, density_per_mm2=120, led_count=16, map_bins=16, max_intensity=6)
     light = film_for(setup := Setup.build(spec))
     ours, theirs = (
