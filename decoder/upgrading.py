@@ -7,6 +7,8 @@ from learning import files, tensor_files
 from learning.tensor_files import Arrays
 from simulation.setups import Setup
 
+#: From this version of the format on, a file has every weight of its decoder.
+_COMPLETE_VERSION = 2
 #: Of each kind, the parts that came with light on the interneurons. They start at nothing.
 _FOR_INTERNEURONS = {
     "optimised": ("inhibition.", "warm_start.interneurons."),
@@ -36,10 +38,10 @@ def upgraded(header: files.Header, weights: Arrays, setup: Callable[[], Setup]) 
     def has(prefix: str) -> bool:
         return any(name.startswith(prefix) for name in weights)
 
-    if header.layout >= files.LAYOUT or header.kind not in _FOR_INTERNEURONS:
+    if header.version >= _COMPLETE_VERSION or header.kind not in _FOR_INTERNEURONS:
         return weights
     parts = [*_FOR_INTERNEURONS[header.kind]] if len((own := setup()).lit_interneurons) else []
-    if header.layout == files.FIRST_LAYOUT:  # its noise was the power law that this part starts as
+    if header.version == 0:  # its noise was the power law that this part starts as
         parts.append("column_noise.")
     if not has("warm_start."):
         parts = [part for part in parts if not part.startswith("warm_start.")]
@@ -53,7 +55,7 @@ def upgraded(header: files.Header, weights: Arrays, setup: Callable[[], Setup]) 
 def upgrade_file(path: Path, setup: Callable[[], Setup]) -> None:
     """Rewrite any stored file of weights, if it is behind. It can be repeated."""
     weights, metadata = tensor_files.load(path)
-    if "kind" in metadata and (header := files.read_header(path)).layout < files.LAYOUT:
+    if "kind" in metadata and (header := files.read_header(path)).version < _COMPLETE_VERSION:
         contents = files.Contents(header.settings, upgraded(header, weights, setup))
         files.write(path, header.kind, header.setup, contents, header.record)
     else:

@@ -13,8 +13,6 @@ from simulation.errors import InputError
 
 #: Stands for the fingerprint, in a decoder trained on pairs that have no setup behind them.
 NO_SETUP = ""
-#: A file states its layout. Those up to release 0.4.0 state none, and those of 0.1.0 no record.
-FIRST_LAYOUT, UNSTATED_LAYOUT, LAYOUT = range(3)
 _MOST_CHARACTERS = 100_000
 _NOT_OURS = "This is not a complete decoder file from Optoscribe."
 
@@ -29,7 +27,8 @@ class Header(NamedTuple):
     setup: str
     settings: dict[str, Any]
     record: dict[str, Any]
-    layout: int
+    #: Of the format. It is 0 for release 0.1.0, whose files say 1 but have no record.
+    version: int
 
     @property
     def is_transfer(self) -> bool:
@@ -39,7 +38,6 @@ class Header(NamedTuple):
 def write(path: Path, kind: str, setup: str, contents: Contents, record: dict[str, Any]) -> None:
     metadata = {
         "format_version": str(storage.FORMAT_VERSION),
-        "layout": str(LAYOUT),
         "kind": kind,
         "setup": setup,
         "settings": json.dumps(contents.settings),
@@ -65,7 +63,7 @@ def _header(metadata: dict[str, str], path: Path) -> Header:
             metadata["setup"],
             _object(metadata["settings"]),
             _object(metadata.get("record", "{}")),
-            int(metadata.get("layout", UNSTATED_LAYOUT if "record" in metadata else FIRST_LAYOUT)),
+            version if "record" in metadata else 0,
         )
     except (KeyError, TypeError, ValueError, RecursionError) as error:
         raise InputError(_NOT_OURS) from error
