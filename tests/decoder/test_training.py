@@ -65,7 +65,7 @@ def test_an_interrupted_training_resumes_to_the_same_weights(kind, fitted, toy_d
 
     def interrupt(done, _):
         seen.append(done)
-        if done == 0.6:
+        if sum(each >= 0.6 for each in seen) == 1:  # once, within the second epoch
             raise InterruptedError
 
     def weights(folder, report):
