@@ -3,10 +3,23 @@ set(with-models aeif_cond_exp iaf_psc_delta noise_generator spike_recorder stati
     step_current_generator tsodyks_synapse CACHE STRING "Those that the nest engine uses")
 set(with-ltdl OFF CACHE STRING "It loads no modules")
 
-# Its sources share most of their headers, so they compile far sooner joined. Those that include a
-# header with no guard cannot be.
+# Its sources share most of their headers, so they compile far sooner joined. For that, the headers
+# that have no guard need one.
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 40)
-cmake_language(DEFER CALL set_target_properties models PROPERTIES UNITY_BUILD OFF)
-cmake_language(DEFER CALL set_source_files_properties nestkernel/event.cpp nestkernel/node_manager.cpp
-    TARGET_DIRECTORY nestkernel PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+file(GLOB headers ${CMAKE_SOURCE_DIR}/nestkernel/*_impl.h)
+foreach(header ${headers})
+  file(STRINGS ${header} guard REGEX "^#ifndef .*_H|^#pragma once")
+  if(NOT guard)
+    file(APPEND ${header} "#pragma once\n")
+  endif()
+endforeach()
+
+# Its own C++ tests are never run here, and no option leaves them out.
+file(WRITE ${CMAKE_SOURCE_DIR}/testsuite/cpptests/CMakeLists.txt "")
+# These serve only models that are left out.
+cmake_language(DEFER CALL set_source_files_properties
+    models/cm_compartmentcurrents.cpp models/cm_tree.cpp models/weight_optimizer.cpp
+    TARGET_DIRECTORY models PROPERTIES HEADER_FILE_ONLY ON)
+# No simulated step runs in the bindings to Python.
+cmake_language(DEFER CALL target_compile_options nestkernel_api PRIVATE -O1)
