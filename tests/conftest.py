@@ -32,6 +32,8 @@ def _group_of(item):
         return "site"
     if folder in ("decoder", "encoder", "readers", "simulation") and "prepared_home" not in needs:
         return "without-a-lab"  # enough to do while another process prepares
+    if folder in ("decoder", "encoder"):
+        return "networks"
     if folder != "backend":
         return folder
     # The slow ones start sites of their own. Dealt out singly and last, they end together.
