@@ -98,6 +98,7 @@ def test_the_queue_cancels_and_retries(page, site):
 
 def test_the_api_docs_send_a_request(page):
     page.goto("/api/docs/")
+    page.get_by_placeholder("Filter by tag").fill("tokens")
     block = page.locator(".opblock-post", has_text="/api/v1/tokens/")
     block.locator(".opblock-summary-control").click()
     block.get_by_role("button", name="Try it out").click()

@@ -7,6 +7,7 @@ type PlotAxis = Partial<import("plotly.js-dist-min").LayoutAxis>;
 declare function SwaggerUIBundle(options: {
   url: string | undefined;
   domNode: HTMLElement;
+  filter: boolean;
   validatorUrl: null;
   defaultModelsExpandDepth: number;
   requestInterceptor: (request: { headers: Record<string, string> }) => object;

@@ -7,6 +7,7 @@ document.documentElement.classList.toggle("dark-mode", matchMedia("(prefers-colo
 SwaggerUIBundle({
   url: byId("docs").dataset.schema,
   domNode: byId("docs"),
+  filter: true, // it draws only the routes that are in view, so the browser's own search misses the rest
   validatorUrl: null,
   defaultModelsExpandDepth: 0,
   requestInterceptor: (request) => ({ ...request, headers: { ...request.headers, ...csrfHeader() } }),
