@@ -1,6 +1,6 @@
 """An experiment's light and activity, frame by frame."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import pairwise
@@ -84,19 +84,21 @@ def _counted(experiment: Experiment, result: Result, edges: np.ndarray) -> np.nd
 
 
 @lru_cache(maxsize=4)
-def _summed(entry: Entry, results: tuple[Result, ...], _stamp: object) -> tuple[np.ndarray, int]:
-    """Their counts in the frames shown, and how many were whole. A film's trials store theirs."""
-    assert entry.pattern
-    experiment, edges = entry.experiment, shown_edges(entry.experiment.setup.spec, entry.pattern)
-    total, whole = np.zeros((len(edges) - 1, *experiment.setup.spec.grid.shape), np.float32), 0
-    for result in results:
-        if entry.pattern.is_flash:
-            counts = _counted(experiment, result, edges)
-        else:
-            counts = (result.salvage("frame_counts") or {}).get("frame_counts")
-        if counts is not None:
-            total, whole = np.add(total, counts, total, casting="unsafe"), whole + 1
-    return total, whole
+def _summed(entry: Entry, stamped: tuple[tuple[Result, object], ...]) -> tuple[np.ndarray, int]:
+    """Those trials' counts in the frames shown, and how many were whole.
+
+    While trials come in, all but the last are known already.
+    """
+    spec, pattern = entry.experiment.setup.spec, require_pattern(entry)
+    edges = shown_edges(spec, pattern)
+    if not stamped:
+        return np.zeros((len(edges) - 1, *spec.grid.shape), np.float32), 0
+    (total, whole), (result, _) = _summed(entry, stamped[:-1]), stamped[-1]
+    if pattern.is_flash:
+        counts = _counted(entry.experiment, result, edges)
+    else:
+        counts = (result.salvage("frame_counts") or {}).get("frame_counts")
+    return (total, whole) if counts is None else (total + counts.astype(np.float32), whole + 1)
 
 
 @lru_cache(maxsize=4)
@@ -109,12 +111,10 @@ def _light_frames(entry: Entry, _stamp: object) -> np.ndarray:
     return np.array([light.mean_drives(*ends)[0] for ends in pairwise(edges_ms.tolist())])
 
 
-def _stamps(results: Sequence[Result]) -> list[object]:
-    stamps: list[object] = []
-    for result in results:
-        with suppress(DamagedError):
-            stamps.append(storage.stamp(result.path))
-    return stamps
+def _stamp(result: Result) -> object:
+    with suppress(DamagedError):
+        return storage.stamp(result.path)
+    return None
 
 
 def _trials(entry: Entry, trial: int | None) -> list[Result]:
@@ -135,8 +135,7 @@ def film_fields(
     experiment, pattern = entry.experiment, require_pattern(entry)
     grid, edges = experiment.setup.spec.grid, shown_edges(experiment.setup.spec, pattern)
     live = _live_counts(experiment)  # before the results, one of which it may be about to become
-    results = _trials(entry, trial)
-    counts, whole = _summed(entry, tuple(results), tuple(_stamps(results)))
+    counts, whole = _summed(entry, tuple((each, _stamp(each)) for each in _trials(entry, trial)))
     if not whole:
         counts = live[:0] if trial else live
     rates_hz = counts * (hz_per_spike(edges)[: len(counts)] / max(whole, 1))
