@@ -234,6 +234,7 @@ class _Verification:
 
 def verify_job(lease: Lease) -> None:
     _await_setup(experiment := Experiment.objects.get(job=lease.job_id), lease)
+    lease.report("Opening the setup", 0)
     verification = _Verification(experiment, lease)
     lights = verification.decode()
     verification.recall()

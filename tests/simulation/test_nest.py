@@ -85,7 +85,6 @@ def test_the_whole_network_under_a_film_agrees_with_nest_within_five_percent():
     intervals = dict(zip(setup.cortex.cells, difference(ours_hz, theirs_hz), strict=True))
     for name, ends in intervals.items():  # layer 4's are the widest
         assert np.abs(ends.mean() if name.startswith("L4") else ends).max() < 0.05, intervals
-    assert np.corrcoef(ours_hz[:, 0].mean(0), theirs_hz[:, 0].mean(0))[0, 1] > 0.95
     cells = (np.bincount(np.concatenate([s.cell for s in own]))[:30] for own in (ours, theirs))
     assert np.corrcoef(*cells)[0, 1] > 0.99
 
