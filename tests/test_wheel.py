@@ -43,7 +43,9 @@ def test_the_wheel_holds_every_file_and_does_the_main_job(home, tmp_path, monkey
         page = httpx.get(site.first_link()).raise_for_status().text
         for path in (*re.findall(r'"(/static/[^"]+)"', page), "/static/plotly/plotly.min.js"):
             assert httpx.get(site.url + path).status_code == 200
-        state = site.outcome(site.submit([site.samples()["Evoked by leaves"]], trials=2))
+        evoked = [pk for name, pk in site.samples().items() if name.startswith("Evoked")]
+        state = site.outcome(site.submit(evoked, trials=2))
+        assert state["scores"]["error_removed"]["mean"] > 0.2
         controls = state["scores"]["controls"].items()
         assert state["scores"]["mse"]["mean"] < min(
             control["mse"]["mean"] for name, control in controls if name != "proportional"
