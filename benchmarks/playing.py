@@ -74,9 +74,8 @@ def main() -> None:
             started, settings = time.perf_counter(), {"led_count": 40, "led_pitch_um": 60}
             site.api.post("setups/", json={"name": "wider", "settings": settings})
             state = site.finished(submit(site, np.ones((40, 40)), setup="wider"))
-            print(
-                f"A new setup's first trials: {state['status']} in {time.perf_counter() - started:.1f} s"
-            )
+            took_s = time.perf_counter() - started
+            print(f"A new setup's first trials were {state['status']} in {took_s:.1f} s.")
 
 
 if __name__ == "__main__":
