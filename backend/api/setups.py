@@ -18,7 +18,7 @@ from backend.fitting.preparation import is_prepared, known_damage, start_prepari
 from backend.jobs.models import Status
 from backend.jobs.serializers import JobSerializer
 from backend.setups import runtime
-from backend.setups.anatomy import AnatomySerializer, anatomy_fields
+from backend.setups.anatomy import SetupAnatomySerializer, anatomy_fields
 from backend.setups.custom import create_setup, read_light_table
 from backend.setups.models import SetupRow
 from backend.storage.keeping import KEPT
@@ -180,7 +180,7 @@ class SetupViewSet(
             setup.job.cancel(member(request))
         return Response(self.get_serializer(setup).data)
 
-    @extend_schema(responses=AnatomySerializer)
+    @extend_schema(responses=SetupAnatomySerializer)
     @action(detail=True)
     def anatomy(self, request: Request, name: str) -> Response:
         """Its orientation map, a sample of its cells, and the grids of its LEDs and its map."""

@@ -29,7 +29,7 @@ class CellsSerializer(Shape):
     x_um, y_um, depth_um = _numbers(), _numbers(), _numbers()
 
 
-class AnatomySerializer(Shape):
+class SetupAnatomySerializer(Shape):
     cortex = serializers.CharField(help_text="Its fingerprint.")
     shared_with = serializers.ListField(child=serializers.CharField())
     sheet_um = serializers.FloatField()
