@@ -62,7 +62,8 @@ def main() -> None:
         (home := Path(temporary, "home")).mkdir()
         with Site(home, "small") as site:
             wait_for(lambda: site.get("setups/small/")["fingerprint"], 600)
-            site.api.post("setups/small/cancel/")
+            administrator = site.client_for("administrator", administrator=True)
+            administrator.post("setups/small/cancel/").raise_for_status()
             engine, dark = NativeEngine(site.open_setup()), np.zeros((80, 80))
             engine.play(Light(1 + dark, _FRAME_MS), seed=0)
             for duration_ms in (20, 5001):  # one for each lane, so that its worker has started
