@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from backend.decoders import loaded
-from backend.decoders.models import DecoderRow
-from backend.decoders.names import find_decoder
+from backend.experiments.awaiting import await_decoder, await_setup
 from backend.experiments.films import shown_edges
 from backend.experiments.limits import for_target, unpack
 from backend.experiments.models import DECODED, Entry, Experiment, Pattern, Result
@@ -19,16 +18,12 @@ from backend.experiments.playing import whole_trials
 from backend.experiments.rescoring import leading
 from backend.experiments.scoreboard import Scoreboard
 from backend.jobs.lease import Lease
-from backend.jobs.models import Status
 from backend.setups import runtime
-from backend.setups.building import ensure_built
-from backend.setups.models import SetupRow
 from backend.storage.files import new_file
 from decoder.kinds import PROPORTIONAL
 from decoder.target_kinds import scale_of
 from simulation import storage
 from simulation.engines.registry import DEFAULT_ENGINE, ENGINES
-from simulation.errors import EngineError
 from simulation.frames import FrameCounts
 from simulation.light import Light
 from simulation.trials import Spikes, Trial
@@ -46,31 +41,6 @@ class _Take:
     @property
     def key(self) -> tuple[int, str, int]:
         return self.entry.pk, self.condition, self.numbers.start
-
-
-def _not_ready(setup: SetupRow, what: str) -> Exception:
-    if setup.job and setup.job.status in (Status.FAILED, Status.CANCELLED):
-        reason = setup.job.error or "Its preparation was cancelled: start that again first."
-        return EngineError(f"Setup {setup.name} could not be prepared. {reason}")
-    return runtime.not_ready(setup, what)
-
-
-def _await_decoder(setup: SetupRow, kind: str) -> DecoderRow:
-    if decoder := find_decoder(setup, kind):
-        return decoder
-    raise _not_ready(setup, f"the {kind} decoder")
-
-
-def _await_setup(experiment: Experiment, lease: Lease) -> None:
-    """A member's own light needs no decoder, and without a target only the cortex."""
-    setup = experiment.setup
-    if not experiment.own_light or experiment.controls:
-        _await_decoder(setup, PROPORTIONAL.name)
-    elif experiment.targeted and not setup.has_reference:
-        raise _not_ready(setup, "the controls")
-    elif not (setup.fingerprint or setup.grown_alike()):
-        raise _not_ready(setup, "the cortex")
-    ensure_built(setup, lease.report)  # which takes seconds, on a cortex that is there
 
 
 class _Verification:
@@ -91,7 +61,7 @@ class _Verification:
         """An experiment that resumes, or that runs another again, has its patterns already."""
         experiment = self.experiment
         if not all(entry.pattern for entry in self.entries):
-            decoder = experiment.decoder or _await_decoder(self.setup, experiment.decoder_kind)
+            decoder = experiment.decoder or await_decoder(self.setup, experiment.decoder_kind)
             patterns = patterns_for(
                 self.targets,
                 decoder,
@@ -144,7 +114,7 @@ class _Verification:
         ]
         if not (self.board and self.experiment.controls):
             return takes
-        proportional = loaded.decoder(_await_decoder(self.setup, PROPORTIONAL.name))
+        proportional = loaded.decoder(await_decoder(self.setup, PROPORTIONAL.name))
         for entry, target, limits in zip(self.entries, self.targets, self.limits, strict=True):
             pattern = proportional.decode(self.board.targets_hz[entry.index], limits)
             takes.append(_Take(entry, PROPORTIONAL.name, flash(pattern), numbers))
@@ -233,7 +203,7 @@ class _Verification:
 
 
 def verify_job(lease: Lease) -> None:
-    _await_setup(experiment := Experiment.objects.get(job=lease.job_id), lease)
+    await_setup(experiment := Experiment.objects.get(job=lease.job_id), lease)
     lease.report("Opening the setup", 0)
     verification = _Verification(experiment, lease)
     lights = verification.decode()

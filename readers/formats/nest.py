@@ -8,7 +8,7 @@ import numpy as np
 from readers.choices import Reading
 from readers.contents import NamedFile, SpikeTimes, StoredArray
 from readers.tables.layouts import read_sheet
-from readers.tables.numbers import Kind
+from readers.tables.numbers import CellKind
 from readers.tables.sheets import read_text
 from simulation.errors import InputError
 
@@ -18,7 +18,7 @@ ENDINGS = (".dat", ".gdf")
 def _part(file: NamedFile, reading: Reading) -> SpikeTimes | StoredArray | None:
     """None for a thread whose cells were silent."""
     sheet = read_text(file.path, reading)
-    if not (sheet.kinds == Kind.NUMBER).any():
+    if not (sheet.kinds == CellKind.NUMBER).any():
         return None
     spikes = read_sheet(sheet, reading, "list" if sheet.lengths[-1] < 4 else None)
     if isinstance(spikes, StoredArray):  # other programs use this ending too

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from readers.choices import QuestionError, Reading, option
 from readers.stacks import MIN_SIDE
 from readers.tables.margins import SUMMARY
-from readers.tables.numbers import Kind
+from readers.tables.numbers import CellKind
 from readers.tables.sheets import Block, Spreadsheet, letters
 from simulation.errors import InputError
 
@@ -23,12 +23,12 @@ def _span(is_used: ArrayLike) -> np.ndarray:
 
 
 def _holds_values(kinds: np.ndarray) -> np.ndarray:
-    return np.asarray((kinds == Kind.NUMBER) | (kinds == Kind.MISSING))
+    return np.asarray((kinds == CellKind.NUMBER) | (kinds == CellKind.MISSING))
 
 
 def _data_rows(sheet: Spreadsheet) -> np.ndarray:
     """Whether each has values. "Exported, 2026" has not, and nor has a named total."""
-    values, text = _holds_values(sheet.kinds), sheet.kinds == Kind.TEXT
+    values, text = _holds_values(sheet.kinds), sheet.kinds == CellKind.TEXT
     core = 2 * values.sum(0) > values.sum(0).max()
     strays = (values[:, 1:] & ~text[:, :-1]).any(1) | values[:, 0]
     is_sparse = 2 * values[:, core].sum(1) <= core.sum()
@@ -64,7 +64,7 @@ def _has_label(sheet: Spreadsheet, block: Block, axis: int) -> np.ndarray:
     kinds = sheet.kinds if axis == 0 else sheet.kinds.T
     if (before := block[1 - axis][0] - 1) < 0:
         return np.zeros(len(kinds), bool)
-    return np.asarray(kinds[:, before] == Kind.TEXT)
+    return np.asarray(kinds[:, before] == CellKind.TEXT)
 
 
 def _with_labelled_ends(sheet: Spreadsheet, block: Block, axis: int) -> Block:
@@ -93,7 +93,7 @@ def _settle_gaps(sheet: Spreadsheet, block: Block, axis: int, reading: Reading) 
     """Lines without values may be spacing, unmeasured, or the border between two tables."""
     kinds, lines, word = block.of(sheet.kinds), block[axis], ("line", "column")[axis]
     filled = np.asarray(_holds_values(kinds).any(1 - axis))
-    has_text = (kinds == Kind.TEXT).any(1 - axis)
+    has_text = (kinds == CellKind.TEXT).any(1 - axis)
     labelled = _has_label(sheet, block, axis)[lines]
     is_labelled = labelled[filled].all()
     closed = block.along(axis, lines[filled | labelled & ~has_text])
@@ -167,7 +167,7 @@ def _check_for_strays(sheet: Spreadsheet, block: Block) -> None:
     if not (columns := 2 * held[rows].sum(0) > rows.sum()).any():
         return
     core = Block(block.rows[_span(rows)], block.columns[_span(columns)])
-    is_bare = block.of(sheet.kinds) == Kind.EMPTY
+    is_bare = block.of(sheet.kinds) == CellKind.EMPTY
     is_full = _holds_values(core.of(sheet.kinds)).all() and min(core.shape) >= MIN_SIDE
     is_apart = core.shape != block.shape and held.sum() > np.prod(core.shape)
     if is_full and is_apart and is_bare.any():
@@ -179,7 +179,7 @@ def _check_for_strays(sheet: Spreadsheet, block: Block) -> None:
 
 
 def find_extent(sheet: Spreadsheet, reading: Reading) -> Block:
-    if not (sheet.kinds == Kind.NUMBER).any() or not (rows := _data_rows(sheet)).any():
+    if not (sheet.kinds == CellKind.NUMBER).any() or not (rows := _data_rows(sheet)).any():
         raise InputError("No rows of numbers were found. A map is a table with one number per bin.")
     block = Block(_span(rows), _span(_holds_values(sheet.kinds[rows]).any(0)))
     for axis in (0, 1):

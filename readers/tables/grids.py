@@ -9,7 +9,7 @@ from readers.choices import QuestionError, Reading, left_out, option
 from readers.contents import Labels, StoredArray
 from readers.tables import labels, margins, view
 from readers.tables.extent import find_extent
-from readers.tables.numbers import ERROR, Kind
+from readers.tables.numbers import ERROR, CellKind
 from readers.tables.sheets import Block, Spreadsheet, letters
 from simulation.errors import InputError
 
@@ -106,7 +106,7 @@ class LabelledGrid:
 
     def check_cells(self) -> None:
         sheet, (rows, columns) = self.sheet, self.data
-        if len(text := np.argwhere(self.data.of(sheet.kinds) == Kind.TEXT)):
+        if len(text := np.argwhere(self.data.of(sheet.kinds) == CellKind.TEXT)):
             raise sheet.refuse(rows[text[0, 0]], columns[text[0, 1]])
         lengths = sheet.lengths[rows][sheet.kinds[rows].any(1)]
         if len(lengths) and lengths.min() <= columns[-1]:

@@ -8,7 +8,7 @@ import numpy as np
 from readers import units
 from readers.choices import QuestionError, Reading, option
 from readers.contents import Labels
-from readers.tables.numbers import Kind
+from readers.tables.numbers import CellKind
 from readers.tables.sheets import Block, Spreadsheet
 
 #: Whether the first row, and the first column, are labels.
@@ -95,8 +95,11 @@ def _stated(
         heading_row(sheet, block),
         side_column(sheet, block),
     )
-    if sheet.kinds[top, left] in (Kind.EMPTY, Kind.TEXT) and not np.isnan(values[1:, 0]).all():
-        is_text = sheet.kinds[top, left] == Kind.TEXT
+    if (
+        sheet.kinds[top, left] in (CellKind.EMPTY, CellKind.TEXT)
+        and not np.isnan(values[1:, 0]).all()
+    ):
+        is_text = sheet.kinds[top, left] == CellKind.TEXT
         are_axes = _is_ordered(values[0]) and _is_ordered(values[:, 0])
         is_framed = not np.isnan(values[0, 1]) and not np.isnan(values[1, 0])
         if are_axes and (is_text or (is_framed and (may_label(values) or may_label(values.T)))):

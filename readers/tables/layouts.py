@@ -9,7 +9,7 @@ from readers.stacks import could_be_a_map
 from readers.tables import listing, view
 from readers.tables.columns import claims, role_of
 from readers.tables.grids import LabelledGrid
-from readers.tables.numbers import Kind
+from readers.tables.numbers import CellKind
 from readers.tables.roles import is_list
 from readers.tables.sheets import Spreadsheet, letters
 from simulation.errors import InputError
@@ -57,7 +57,7 @@ def _could_be_trains(grid: LabelledGrid, axis: int) -> bool:
 
 
 def _trains(grid: LabelledGrid, axis: int) -> SpikeTimes:
-    if len(text := np.argwhere(grid.data.of(grid.sheet.kinds) == Kind.TEXT)):
+    if len(text := np.argwhere(grid.data.of(grid.sheet.kinds) == CellKind.TEXT)):
         raise grid.sheet.refuse(grid.data.rows[text[0, 0]], grid.data.columns[text[0, 1]])
     lines, names = _lines(grid, axis), grid.names(axis)
     usual = [letters(own) for own in range(len(lines))]
@@ -73,7 +73,7 @@ def _trains(grid: LabelledGrid, axis: int) -> SpikeTimes:
 
 
 def _check_for_rows(sheet: Spreadsheet) -> None:
-    if not (sheet.kinds == Kind.NUMBER).any():
+    if not (sheet.kinds == CellKind.NUMBER).any():
         tops = (claims(list(sheet.text(row)[:20])) for row in range(min(len(sheet.kinds), 20)))
         if any({"cell", "time"} <= roles.keys() for roles in tops):
             raise InputError("No spikes were recorded: the file has headings, and nothing below.")

@@ -12,7 +12,7 @@ from readers.tables import lists, view
 from readers.tables import roles as role_rules
 from readers.tables.columns import Column, claims
 from readers.tables.margins import SUMMARY
-from readers.tables.numbers import Kind
+from readers.tables.numbers import CellKind
 from readers.tables.sheets import Block, Spreadsheet, letters
 from simulation.errors import InputError
 
@@ -34,10 +34,10 @@ class Listing(NamedTuple):
 def _below_headings(sheet: Spreadsheet, within: Block) -> Block:
     """All of it, unless a line of words near its top gives two roles."""
     for place, row in enumerate(within.rows[:_MOST_TITLE_ROWS]):
-        is_words = Kind.NUMBER not in sheet.kinds[row, within.columns]
+        is_words = CellKind.NUMBER not in sheet.kinds[row, within.columns]
         if is_words and len(claims(list(sheet.text(row, within.columns)))) > 1:
             return within._replace(rows=within.rows[place + 1 :])
-        if np.count_nonzero((sheet.kinds[within.rows[:place]] == Kind.NUMBER).any(1)) > 10:
+        if np.count_nonzero((sheet.kinds[within.rows[:place]] == CellKind.NUMBER).any(1)) > 10:
             break
     return within
 
@@ -45,11 +45,11 @@ def _below_headings(sheet: Spreadsheet, within: Block) -> Block:
 def _body(sheet: Spreadsheet, within: Block) -> np.ndarray:
     """The rows with numbers, between the first and last that have them where most rows do."""
     kinds = (within := _below_headings(sheet, within)).of(sheet.kinds)
-    if not (has_numbers := (is_number := kinds == Kind.NUMBER).any(1)).any():
+    if not (has_numbers := (is_number := kinds == CellKind.NUMBER).any(1)).any():
         return np.arange(0)
     usual = 2 * is_number.sum(0) > has_numbers.sum()
     is_plain = 2 * is_number[:, usual].sum(1) >= usual.sum()
-    is_sound = (kinds[:, usual] != Kind.TEXT).all(1)
+    is_sound = (kinds[:, usual] != CellKind.TEXT).all(1)
     is_flawed = is_number[:, usual.argmax()] & kinds[:, usual].all(1)  # and so to be refused
     whole = np.flatnonzero(has_numbers & is_plain & (is_sound | is_flawed))
     if not len(whole):
@@ -63,7 +63,9 @@ def _body(sheet: Spreadsheet, within: Block) -> np.ndarray:
 def _headings(sheet: Spreadsheet, first: int, columns: np.ndarray) -> tuple[list[int], list[str]]:
     """The nearest line above that gives roles, with a line of units that may follow it."""
     above = [r for r in range(first - 1, -1, -1)[:_MOST_TITLE_ROWS] if sheet.kinds[r].any()][:2]
-    above = [row for row in above if (sheet.kinds[row] != Kind.EMPTY).sum() > 1 or row == above[0]]
+    above = [
+        row for row in above if (sheet.kinds[row] != CellKind.EMPTY).sum() > 1 or row == above[0]
+    ]
     found = []
     for count in range(1, len(above) + 1):
         rows, headings = above[:count][::-1], [""] * sheet.kinds.shape[1]
@@ -119,7 +121,7 @@ def read_list(sheet: Spreadsheet, found: Listing, reading: Reading) -> Variable:
         view.show(sheet, reading, found.body, roles + ["ignored"] * sheet.kinds.shape[1])
     if "rate" in roles:
         place = roles.index("rate")
-        if (is_text := sheet.kinds[found.body.rows, place] == Kind.TEXT).any():
+        if (is_text := sheet.kinds[found.body.rows, place] == CellKind.TEXT).any():
             raise sheet.refuse(found.body.rows[is_text.argmax()], place)
     variable = lists.variable_of(columns, roles)
     others = view.other_lines(sheet, [found.body.rows, found.heading_rows])

@@ -10,7 +10,7 @@ import numpy as np
 from readers.choices import QuestionError, Reading, option
 
 
-class Kind(IntEnum):
+class CellKind(IntEnum):
     EMPTY, NUMBER, MISSING, TEXT = range(4)
 
 
@@ -83,9 +83,9 @@ def parse(words: Sequence[str], reading: Reading | None) -> tuple[np.ndarray, np
     """Each word's number, or NaN, and its kind. A workbook's numbers need no `reading`."""
     mark = _decimal_mark(words, reading) if reading else "point"
     numbers = np.fromiter(map(_with_point if mark == "point" else _with_comma, words), float)
-    kinds = np.full(len(words), Kind.NUMBER, np.uint8)
+    kinds = np.full(len(words), CellKind.NUMBER, np.uint8)
     for place in np.flatnonzero(np.isnan(numbers)).tolist():
         word = words[place]
         is_missing = word.casefold() in _MISSING or ERROR.fullmatch(word)
-        kinds[place] = Kind.MISSING if is_missing else Kind.TEXT if word else Kind.EMPTY
+        kinds[place] = CellKind.MISSING if is_missing else CellKind.TEXT if word else CellKind.EMPTY
     return numbers, kinds

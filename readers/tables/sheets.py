@@ -12,7 +12,7 @@ import charset_normalizer
 import numpy as np
 
 from readers.choices import Reading
-from readers.tables.numbers import Kind, parse
+from readers.tables.numbers import CellKind, parse
 from simulation.errors import InputError
 
 MAX_TABLE_BYTES, MAX_CELLS = 64 * 2**20, 20_000_000
@@ -111,7 +111,10 @@ def sheet_of(
     codes[np.arange(width) < lengths[:, None]] = found[1:]
     numbers, kinds = (each[codes] for each in parse(words, reading))
     remarks = [row for row in comments if row < len(codes)]
-    numbers[remarks], kinds[remarks] = np.nan, np.where(kinds[remarks], Kind.TEXT, Kind.EMPTY)
+    numbers[remarks], kinds[remarks] = (
+        np.nan,
+        np.where(kinds[remarks], CellKind.TEXT, CellKind.EMPTY),
+    )
     return Spreadsheet(np.array(words, object), codes, numbers, kinds, lengths)
 
 
