@@ -40,9 +40,9 @@ def test_the_wheel_holds_every_file_and_does_the_main_job(home, tmp_path, monkey
     monkeypatch.delenv("PYTHONPATH", raising=False)
     with Site(home, "tiny", program=[env / "bin/optoscribe"]) as site:
         assert site.worker().cwd().startswith(str(env))
-        page = httpx.get(site.first_link()).raise_for_status().text
+        page = httpx.get(site.first_link(), timeout=60).raise_for_status().text
         for path in (*re.findall(r'"(/static/[^"]+)"', page), "/static/plotly/plotly.min.js"):
-            assert httpx.get(site.url + path).status_code == 200
+            assert httpx.get(site.url + path, timeout=60).status_code == 200
         evoked = [pk for name, pk in site.samples().items() if name.startswith("Evoked")]
         state = site.outcome(site.submit(evoked, trials=2))
         assert state["scores"]["error_removed"]["mean"] > 0.2

@@ -75,12 +75,14 @@ def connected() -> Iterator[Client]:
 
 
 def result_of(future: Future[Any], while_waiting: Callable[[], None]) -> Any:
-    while True:
-        try:
-            return future.result(timeout=0.5)
-        except TimeoutError:
-            while_waiting()
-        except KilledWorker as error:
-            raise EngineError(
-                "Several workers died on the same trials, perhaps for lack of memory."
-            ) from error
+    # Dask's own timeout can end a wait with neither a result nor an error, on a busy machine.
+    ended = threading.Event()
+    future.add_done_callback(lambda _: ended.set())
+    while not (future.done() or ended.wait(0.5)):
+        while_waiting()
+    try:
+        return future.result()
+    except KilledWorker as error:
+        raise EngineError(
+            "Several workers died on the same trials, perhaps for lack of memory."
+        ) from error

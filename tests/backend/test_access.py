@@ -116,7 +116,7 @@ def test_a_password_can_be_changed(admin_client, admin_user):
 
 def test_the_site_is_closed_by_default(site):
     assert site.url.startswith("http://127.0.0.1:")
-    assert httpx.get(f"{site.url}/healthz").status_code == 200
-    assert "DEBUG" not in httpx.get(f"{site.url}/nothing").text
+    assert httpx.get(f"{site.url}/healthz", timeout=60).status_code == 200
+    assert "DEBUG" not in httpx.get(f"{site.url}/nothing", timeout=60).text
     for path in (site.home / "secret_key", *site.home.glob("*.sqlite3")):
         assert path.stat().st_mode & 0o077 == 0

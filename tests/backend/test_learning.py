@@ -149,7 +149,10 @@ def test_only_a_member_may_send_a_large_body(site):
     large = {"stimuli": bytes(65 * 2**20), "activity": b"x"}
     answer = site.api.post("datasets/import/", data={"name": "large"}, files=large)
     assert "not a complete .npy" in answer.json()["detail"]
-    assert httpx.post(f"{site.url}/api/v1/datasets/import/", files=large).status_code == 413
+    assert (
+        httpx.post(f"{site.url}/api/v1/datasets/import/", files=large, timeout=60).status_code
+        == 413
+    )
 
 
 def test_limits_reach_the_pattern_its_prediction_and_its_controls(site):

@@ -7,6 +7,14 @@ from tests.backend.test_gallery import QUICK, new_target
 from tests.browser.test_workbench import attach, download, plotted
 
 
+def delete_once_shown(page):
+    """An imported experiment takes its target along, so the page must have fetched that."""
+    expect(page.locator("#target .js-plotly-plot")).to_be_visible()
+    expect(page.locator("#film-evoked figcaption")).to_contain_text("ms")
+    page.wait_for_load_state("networkidle")
+    page.locator("#delete-experiment").click()
+
+
 def test_describe_find_export_import_and_delete(page, site):
     pk = site.submit([new_target(site, "Lamp")], **QUICK)
     page.goto(f"/experiments/{pk}/")
@@ -40,13 +48,13 @@ def test_describe_find_export_import_and_delete(page, site):
     expect(page.locator("#subtitle")).to_contain_text("imported")
     expect(page.locator("#evoked figcaption")).to_contain_text("trial 1 of 1")
     link = page.url
-    page.locator("#delete-experiment").click()
+    delete_once_shown(page)
     page.get_by_role("main").get_by_role("link", name="Bin", exact=True).click()
     row = page.get_by_role("row", name="Moth")
     row.get_by_role("button", name="Restore").click()
     expect(row).to_have_count(0)
     page.goto(link)
-    page.locator("#delete-experiment").click()
+    delete_once_shown(page)
     page.locator("#binned").get_by_role("link", name="Bin").click()
     page.once("dialog", lambda asked: asked.accept())
     row.get_by_role("button", name="Remove for good").click()

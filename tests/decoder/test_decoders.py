@@ -122,7 +122,7 @@ def test_a_map_of_each_cells_rate_is_met_best_as_a_prediction(fitted):
     targets_hz, misses_hz = Eye(engine).rates_hz(shown, 16, seed=0).mean(1), []
     for kind in ("prediction", "mean"):
         patterns = fitted["optimised"].decode(targets_hz, target_kind=kind)
-        evoked_hz = engine.rates_hz(patterns, 16, seed=0, stream="verification").mean(1)
+        evoked_hz = engine.rates_hz(patterns, 64, seed=0, stream="verification").mean(1)
         misses_hz.append(evoked_hz - targets_hz)
     as_prediction, as_mean = np.square(misses_hz).mean((2, 3))
     assert (as_prediction < 0.8 * as_mean).all()
