@@ -13,9 +13,12 @@ from simulation.engines.native import NativeEngine
 from simulation.engines.nest import NestEngine
 from simulation.light import Light
 from simulation.setups import Setup
+from simulation.spec import SetupSpec
 from simulation.trials import Spikes, Trial
 
 _FRAMES, _FRAME_MS = 20, 50
+#: So few cells that NEST can run enough trials for narrow intervals in a minute.
+SPARSE = SetupSpec(sheet_um=500, density_per_mm2=120, led_count=16, map_bins=16, max_intensity=6)
 
 
 def film_for(setup: Setup) -> Light:
@@ -43,8 +46,9 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, required=True)
     parser.add_argument("--trials", type=int, default=16, help="in NEST; native has ten times more")
     parser.add_argument("--threads", type=int)
+    parser.add_argument("--sparse", action="store_true", help="in place of the 2 mm cortex")
     options = parser.parse_args()
-    light = film_for(setup := Setup.build(TWO_MM))
+    light = film_for(setup := Setup.build(SPARSE if options.sparse else TWO_MM))
     paths = [options.keep / f"{setup.fingerprint}-film-{n}.npz" for n in range(options.trials)]
     missing = {path: Trial(light, 0, n) for n, path in enumerate(paths) if not path.exists()}
     played = NestEngine(setup, options.threads).run(missing.values())

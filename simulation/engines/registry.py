@@ -59,7 +59,7 @@ ENGINES = {
     "native": EngineKind("simulation.engines.native:NativeEngine", "Our engine, on all cores"),
     "cuda": EngineKind(
         "simulation.engines.cuda:CudaEngine",
-        "Our engine, on a GPU. Not yet run on real hardware",
+        "Our engine, on a GPU",
         obstacle=_cuda_obstacle,
     ),
     "nest": EngineKind(

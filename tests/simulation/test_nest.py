@@ -4,14 +4,13 @@ import numpy as np
 import psutil
 import pytest
 
-from benchmarks.nest_film import difference, film_for, rates_hz
+from benchmarks.nest_film import SPARSE, difference, film_for, rates_hz
 from simulation.cortex import lsv1m
 from simulation.cortex.model import Population, Projection
 from simulation.engines.native import NativeEngine, WarmCortex, darkness
 from simulation.engines.nest import NestCortex, NestEngine
 from simulation.errors import EngineError
 from simulation.setups import Setup
-from simulation.spec import SetupSpec
 from simulation.trials import Trial
 from tests.conftest import require
 from tests.support.circuits import PACEMAKER, circuit, micro_setup
@@ -74,9 +73,7 @@ def test_delays_depression_and_inhibition_give_nests_spike_times(shortest_delay)
 
 
 def test_the_whole_network_under_a_film_agrees_with_nest_within_five_percent():
-    """A sparse cortex is quick enough for narrow intervals. The benchmark has a denser one."""
-    spec = SetupSpec(sheet_um=500, density_per_mm2=120, led_count=16, map_bins=16, max_intensity=6)
-    light = film_for(setup := Setup.build(spec))
+    light = film_for(setup := Setup.build(SPARSE))
     ours, theirs = (
         list(engine(setup, 1).run(Trial(light, 0, number) for number in range(trials)))
         for engine, trials in ((NativeEngine, 150), (NestEngine, 28))
