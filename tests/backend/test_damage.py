@@ -110,7 +110,7 @@ def test_a_running_site_notices_damage_and_mends_it(home, brief_schedule):
         shutil.rmtree(site.folder / "model")
         (site.folder / "decoders/instant-starter.safetensors").unlink()
         assert not (state := site.get("setups/tiny/"))["prepared"]
-        assert "model" in state["damage"]
+        assert "slots.npy" in state["damage"]
         site.api.post("setups/tiny/prepare/")
         wait_for(lambda: site.get("setups/tiny/")["prepared"], 300, 0.5)
         assert decode("instant").status_code == 200

@@ -26,7 +26,13 @@ def administrator(browser, site):
 @pytest.fixture
 def page(browser, site, administrator):
     """A logged-in page. A script error or a request to another host fails the test."""
-    trouble = []
+    trouble, deleted = [], []
+
+    def is_expected(said):
+        """A refusal, or a request that was on its way for what the page has just deleted."""
+        is_gone = "status of 404" in said.text and said.location["url"].startswith(tuple(deleted))
+        return is_gone or re.search("status of 40[09]", said.text)
+
     with browser.new_context(
         storage_state=administrator, base_url=site.url, viewport={"width": 1440, "height": 1000}
     ) as context:
@@ -36,13 +42,16 @@ def page(browser, site, administrator):
             "console",
             lambda said: (
                 said.type == "error"
-                and not re.search("status of 40[09]", said.text)
+                and not is_expected(said)
                 and trouble.append((said.text, said.location))
             ),
         )
         page.on(
             "request",
             lambda request: request.url.startswith((site.url, "data:")) or trouble.append(request),
+        )
+        page.on(
+            "request", lambda request: request.method == "DELETE" and deleted.append(request.url)
         )
         yield page
     assert not trouble
