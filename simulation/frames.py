@@ -46,3 +46,11 @@ class FrameCounts:
         frames, bins = self._frames[spikes.step[mapped]], self._bins[spikes.cell[mapped]]
         places = frames * self.counts[0].size + bins
         np.add.at(self.counts.reshape(-1), places, self.counts.dtype.type(1))
+
+
+def count_frames(
+    setup: Setup, spikes: Spikes, edges: np.ndarray, dtype: type = np.float32
+) -> np.ndarray:
+    """Of a whole trial."""
+    (frames := FrameCounts(setup, edges, dtype=dtype)).add(spikes)
+    return frames.counts

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simulation.cortex.model import STEPS_PER_MS
-from simulation.frames import FrameCounts, frame_edges, hz_per_spike
+from simulation.frames import count_frames, frame_edges, hz_per_spike
 from simulation.setups import Setup
 from simulation.trials import Spikes
 
@@ -58,9 +58,9 @@ def population_rate(own: Spikes, cells: int, duration_ms: int) -> tuple[np.ndarr
 
 def film(setup: Setup, spikes: Spikes, duration_ms: int) -> list[Frame]:
     """The activity map in successive windows."""
-    (frames := FrameCounts(setup, edges := _edges(duration_ms, _MOST_FRAMES))).add(spikes)
+    edges = _edges(duration_ms, _MOST_FRAMES)
     ends_ms, maps_hz = (
         pairwise((edges // STEPS_PER_MS).tolist()),
-        frames.counts * hz_per_spike(edges),
+        count_frames(setup, spikes, edges) * hz_per_spike(edges),
     )
     return [Frame(*ends, own) for ends, own in zip(ends_ms, maps_hz, strict=True)]

@@ -16,27 +16,23 @@ from backend.experiments.own_light import USUAL_FRAME_MS
 from backend.jobs.models import Status
 from backend.setups import runtime
 from backend.web import responses
-from backend.web.schema import RowsField, Shape
+from backend.web.schema import RowsField, Shape, floats
 from simulation import storage
 from simulation.cortex.model import STEPS_PER_MS
 from simulation.errors import DamagedError
-from simulation.frames import FrameCounts, frame_edges, hz_per_spike
+from simulation.frames import count_frames, frame_edges, hz_per_spike
 from simulation.spec import SetupSpec
 
 MOST_FRAMES_AT_ONCE = 25
 _MOST_EXPORTED_BYTES = 2**30
 
 
-def _floats(about: str) -> serializers.ListField:
-    return serializers.ListField(child=serializers.FloatField(), help_text=about)
-
-
 class FilmSerializer(Shape):
-    edges_ms = _floats("Of all its frames.")
+    edges_ms = floats("Of all its frames.")
     ready = serializers.IntegerField(help_text="How many frames have activity so far.")
     trials = serializers.IntegerField(help_text="Those averaged. 0 while the first is running.")
-    mean_drive = _floats("Of every frame.")
-    mean_rate_hz = _floats("Of every frame that is ready.")
+    mean_drive = floats("Of every frame.")
+    mean_rate_hz = floats("Of every frame that is ready.")
     top_hz = serializers.FloatField(help_text="A colour limit that suits the whole film.")
     start = serializers.IntegerField()
     light = serializers.ListField(child=RowsField(), help_text="The mean drive in each frame.")
@@ -79,8 +75,7 @@ def _live_counts(experiment: Experiment) -> np.ndarray:
 def _counted(experiment: Experiment, result: Result, edges: np.ndarray) -> np.ndarray | None:
     if (spikes := result.spikes()) is None:
         return None
-    (frames := FrameCounts(runtime.model(experiment.setup), edges)).add(spikes)
-    return frames.counts
+    return count_frames(runtime.model(experiment.setup), spikes, edges)
 
 
 @lru_cache(maxsize=4)
@@ -103,11 +98,9 @@ def _summed(entry: Entry, stamped: tuple[tuple[Result, object], ...]) -> tuple[n
 
 @lru_cache(maxsize=4)
 def _light_frames(entry: Entry, _stamp: object) -> np.ndarray:
-    assert entry.pattern
-    light = entry.pattern.shown(entry.experiment.setup.spec)
-    edges_ms = np.rint(
-        shown_edges(entry.experiment.setup.spec, entry.pattern) / STEPS_PER_MS
-    ).astype(int)
+    spec, pattern = entry.experiment.setup.spec, require_pattern(entry)
+    light = pattern.shown(spec)
+    edges_ms = np.rint(shown_edges(spec, pattern) / STEPS_PER_MS).astype(int)
     return np.array([light.mean_drives(*ends)[0] for ends in pairwise(edges_ms.tolist())])
 
 
@@ -117,7 +110,7 @@ def _stamp(result: Result) -> object:
     return None
 
 
-def _trials(entry: Entry, trial: int | None) -> list[Result]:
+def trials_of(entry: Entry, trial: int | None) -> list[Result]:
     own = entry.results.filter(condition=DECODED).defer("scores", "target_scores")
     return list((own if trial is None else own.filter(number=trial)).order_by("number"))
 
@@ -135,7 +128,7 @@ def film_fields(
     experiment, pattern = entry.experiment, require_pattern(entry)
     grid, edges = experiment.setup.spec.grid, shown_edges(experiment.setup.spec, pattern)
     live = _live_counts(experiment)  # before the results, one of which it may be about to become
-    counts, whole = _summed(entry, tuple((each, _stamp(each)) for each in _trials(entry, trial)))
+    counts, whole = _summed(entry, tuple((each, _stamp(each)) for each in trials_of(entry, trial)))
     if not whole:
         counts = live[:0] if trial else live
     rates_hz = counts * (hz_per_spike(edges)[: len(counts)] / max(whole, 1))
@@ -176,7 +169,7 @@ def frames_hz(entry: Entry, trial: int | None) -> np.ndarray:
             "These frames would take over 1 GB. Ask for one `trial` at a time, or use the bundle."
         )
     maps_hz = np.full((len(edges) - 1, len(numbers), *spec.grid.shape), np.nan, np.float32)
-    for result in _trials(entry, trial):
+    for result in trials_of(entry, trial):
         if (counts := _counted(experiment, result, edges)) is not None:
             maps_hz[:, numbers.index(result.number)] = counts * hz_per_spike(edges)
     return maps_hz

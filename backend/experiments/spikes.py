@@ -10,23 +10,19 @@ from rest_framework import serializers
 
 from backend.errors import ConflictError
 from backend.experiments.arrays import entry_at
-from backend.experiments.films import require_pattern
+from backend.experiments.films import require_pattern, trials_of
 from backend.experiments.models import DECODED, Experiment, Result
 from backend.setups import runtime
 from backend.web import places, responses
-from backend.web.schema import MapSerializer, Shape
+from backend.web.schema import MapSerializer, Shape, floats
 from simulation.errors import DamagedError
 from simulation.trials import Spikes
 
 MOST_EXPORTED_SPIKES = 20_000_000
 
 
-def _floats() -> serializers.ListField:
-    return serializers.ListField(child=serializers.FloatField())
-
-
 class RasterSerializer(Shape):
-    time_ms = _floats()
+    time_ms = floats()
     row = serializers.ListField(child=serializers.IntegerField())
     rows = serializers.IntegerField()
 
@@ -34,7 +30,7 @@ class RasterSerializer(Shape):
 class PopulationSerializer(Shape):
     name = serializers.CharField()
     raster = RasterSerializer()
-    rate_hz = _floats()
+    rate_hz = floats()
 
 
 class FrameSerializer(MapSerializer):
@@ -43,7 +39,7 @@ class FrameSerializer(MapSerializer):
 
 
 class SpikesSerializer(Shape):
-    time_ms = _floats()
+    time_ms = floats()
     populations = PopulationSerializer(many=True)
     frames = FrameSerializer(many=True)
 
@@ -105,7 +101,7 @@ def nwb_file(experiment: Experiment, target_index: int, trial: int | None) -> IO
     from simulation.nwb import write_nwb
 
     setup, entry = experiment.setup, entry_at(experiment, target_index)
-    results = [each for each in _trials(experiment, target_index) if trial in (None, each.number)]
+    results = trials_of(entry, trial)
     whose = (
         "a member's own light"
         if experiment.own_light

@@ -24,7 +24,7 @@ from decoder.kinds import PROPORTIONAL
 from decoder.target_kinds import scale_of
 from simulation import storage
 from simulation.engines.registry import DEFAULT_ENGINE, ENGINES
-from simulation.frames import FrameCounts
+from simulation.frames import count_frames
 from simulation.light import Light
 from simulation.trials import Spikes, Trial
 
@@ -164,8 +164,7 @@ class _Verification:
     def _spike_arrays(self, spikes: Spikes) -> dict[str, np.ndarray]:
         arrays = {"spike_cell": spikes.cell, "spike_step": spikes.step}
         if (edges := self._film_edges()) is not None:
-            (frames := FrameCounts(self.model, edges, dtype=np.uint32)).add(spikes)
-            arrays["frame_counts"] = frames.counts
+            arrays["frame_counts"] = count_frames(self.model, spikes, edges, np.uint32)
         return arrays
 
     def simulate(self, takes: list[_Take]) -> None:

@@ -59,13 +59,6 @@ def _engine(opened: setups.Setup, name: str) -> Engine:
 
 
 @lru_cache(maxsize=4)
-def _eye(stepped: Engine) -> Eye:
-    from simulation.vision.eye import Eye
-
-    return Eye(stepped)
-
-
-@lru_cache(maxsize=4)
 def _reference(path: Path, _stamp: object) -> Reference:
     from decoder.controls import Reference
 
@@ -89,8 +82,10 @@ def engine(setup: SetupRow, name: str = DEFAULT_ENGINE, *, in_bulk: bool = False
 
 
 def eye(setup: SetupRow) -> Eye:
+    from simulation.vision.eye import Eye
+
     with opening:
-        return _eye(engine(setup))
+        return Eye(engine(setup))
 
 
 def reference(setup: SetupRow) -> Reference:

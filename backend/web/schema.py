@@ -67,3 +67,7 @@ def sends_file[View: Callable[..., Any]](
     return extend_schema(
         responses={(200, kind): bytes for kind in content_types or [BINARY]}, **more
     )
+
+
+def floats(about: str | None = None) -> serializers.ListField:
+    return serializers.ListField(child=serializers.FloatField(), help_text=about)
