@@ -16,6 +16,8 @@ _COMMANDS = {
     "prepare": "Build a setup's cortex and fit its decoders, or mend them.",
     "addsetup": "Define a setup of your own.",
     "simulate": "Turn LED patterns into activity maps.",
+    "play": "Turn a film of light or a pulse train into a film of activity.",
+    "light": "Give a pattern's power, heat and warming, and its flux at each cell.",
     "see": "Turn pictures, gratings or a film into activity maps, by natural vision.",
     "decode": "Turn target maps into LED patterns.",
     "dataset": "Simulate pairs of a pattern and its map, or resume doing so.",

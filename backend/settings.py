@@ -95,7 +95,8 @@ TEMPLATES = [
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
-            ]
+            ],
+            "builtins": ["backend.pages.filters"],
         },
     }
 ]

@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,10 @@ from learning.datasets import chunk_paths, join, read_chunk
 from simulation import pictures
 from simulation.maps import Grid, fit_picture
 from simulation.samples import letter_f
-from simulation.spec import UM_PER_DEGREE, SetupSpec
+from simulation.spec import PRESETS, UM_PER_DEGREE, SetupSpec
 
 #: The cortex on which the engines are compared.
-TWO_MM = SetupSpec(sheet_um=2000.0, led_count=54, map_bins=54)
+TWO_MM = replace(PRESETS["small"], sheet_um=2000.0, led_count=54, map_bins=54)
 
 
 def median_ms(call: Callable[[Any], object], inputs: Iterable[Any]) -> float:
@@ -43,7 +44,8 @@ def photograph_patterns(paths: Iterable[Path], leds: Grid) -> np.ndarray:
 def on_leds(pictures: np.ndarray, spec: SetupSpec) -> np.ndarray:
     """Pictures of the eye's field, each part over the cortex that would see it."""
     pixel_um = spec.field_deg * UM_PER_DEGREE / pictures.shape[-1]
-    return np.array([fit_picture(picture, spec.leds, pixel_um) for picture in pictures]).clip(0, 1)
+    fitted = np.array([fit_picture(picture, spec.leds, pixel_um) for picture in pictures])
+    return spec.white_drive * fitted.clip(0, 1)
 
 
 def column_errors(grid: Grid, wanted_hz: np.ndarray, evoked_hz: np.ndarray) -> np.ndarray:

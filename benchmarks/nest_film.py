@@ -18,7 +18,9 @@ from simulation.trials import Spikes, Trial
 
 _FRAMES, _FRAME_MS = 20, 50
 #: So few cells that NEST can run enough trials for narrow intervals in a minute.
-SPARSE = SetupSpec(sheet_um=500, density_per_mm2=120, led_count=16, map_bins=16, max_intensity=6)
+SPARSE = SetupSpec(
+    sheet_um=500, density_per_mm2=120, led_count=16, map_bins=16, max_intensity=6, emitter="point"
+)
 
 
 def film_for(setup: Setup) -> Light:

@@ -74,9 +74,9 @@ class Amortisation(Lesson[Pairs]):
         logits = self._unet.logits(goal)
         # Bright drawings are out of reach, and their large costs would drown the rest.
         loss = self._objective(logits.sigmoid(), goal).clamp(min=_LEAST_COST).log().mean()
-        if self._unet.interneurons:
-            # Until it can tell the LEDs that excite from those that inhibit, darkness serves it
-            # best. It must not go so dark that no gradient leads back.
+        if self._spec.can_suppress or self._spec.white_drive < 1:
+            # Until it can tell the LEDs that help from those that harm, darkness serves it best.
+            # It must not go so dark that no gradient leads back.
             loss = loss + _SATURATION_COST * (logits.abs() - _SATURATED).relu().square().mean()
         return {"loss": loss}
 

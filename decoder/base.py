@@ -20,7 +20,7 @@ _BATCH = 16
 
 
 class Decoder(Controller):
-    """Turns targets into patterns for one setup. It observes nothing, and gives a flash."""
+    """Turns targets into patterns for one setup's flash, in its first colour."""
 
     kind: ClassVar[str]
     #: Whether it may have been trained on recordings of some other cortex.
@@ -49,7 +49,8 @@ class Decoder(Controller):
             for each in stack
         ]
         parts = (slice(start, start + _BATCH) for start in range(0, len(stack), _BATCH))
-        patterns = [limits.enforce(self._decode(stack[p], kinds[p], limits), spec) for p in parts]
+        wanted = (self._decode(stack[part], kinds[part], limits) for part in parts)
+        patterns = [limits.enforce(each, self.setup) for each in wanted]
         return np.concatenate(patterns).reshape(*targets_hz.shape[:-2], *spec.leds.shape)
 
     def next_light(self, target_hz: np.ndarray, observations: Sequence[np.ndarray]) -> Light:

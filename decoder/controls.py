@@ -35,9 +35,12 @@ class Reference:
 
     @classmethod
     def simulate(cls, engine: Engine, *, seed: int, progress: Callable[[float], None]) -> Self:
-        leds = engine.setup.spec.leds
-        shown = pictures.generate(pictures.NATURAL, _PICTURES, leds.count, seed=(seed, _PICTURES))
-        batches = [(np.full(leds.shape, level), _TRIALS, seed) for level in _LEVELS]
+        leds, white = engine.setup.spec.leds, engine.setup.spec.white_drive
+        levels = white * np.array(_LEVELS)
+        shown = white * pictures.generate(
+            pictures.NATURAL, _PICTURES, leds.count, seed=(seed, _PICTURES)
+        )
+        batches = [(np.full(leds.shape, level), _TRIALS, seed) for level in levels]
         batches.append((shown[0], _TRIALS, seed + 1))
         batches += [(part, 1, seed) for part in np.split(shown, _PICTURES // _TRIALS)]
         maps = []
@@ -45,14 +48,8 @@ class Reference:
             rates_hz = engine.rates_hz(patterns, trials, seed=own_seed, stream="reference")
             maps.append(rates_hz.reshape(_TRIALS, *rates_hz.shape[2:]))
             progress(len(maps) / len(batches))
-        levels = len(_LEVELS)
-        return cls(
-            np.array(_LEVELS),
-            np.array(maps[:levels]),
-            shown,
-            np.concatenate(maps[levels + 1 :]),
-            maps[levels],
-        )
+        uniform_hz, (unrelated_hz, *pictures_hz) = maps[: len(levels)], maps[len(levels) :]
+        return cls(levels, np.array(uniform_hz), shown, np.concatenate(pictures_hz), unrelated_hz)
 
     def save(self, path: Path) -> None:
         storage.save_arrays(path, vars(self))

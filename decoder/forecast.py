@@ -10,7 +10,6 @@ from decoder.objective import Goal, Objective
 from decoder.optimised import Optimised
 from decoder.scale import SSIM_WINDOW
 from decoder.scores import region_box
-from simulation.maps import sampling_matrix
 
 _PROBE_UM = 400.0
 #: By how much a target must pass a bound, at column scale, to count as beyond it.
@@ -32,12 +31,13 @@ class Forecaster:
         leds, grid = self._setup.spec.leds, self._setup.spec.grid
         x, y = (np.floor(axis_um / _PROBE_UM) % 2 for axis_um in leds.centres_um())
         probes = [0 * x, 0 * x + 1, *(x + 2 * y == phase for phase in range(4))]
-        self._can_suppress = bool(len(self._setup.lit_interneurons))
+        probes = [probe * self._setup.spec.white_drive for probe in probes]
+        self._can_suppress = self._setup.spec.can_suppress
         if self._can_suppress:
             # Which LEDs excite and which inhibit depends on the cells under them.
             extremes_hz = np.multiply.outer([0, self._setup.spec.max_rate_hz], np.ones(grid.shape))
             best = decoder.decode(extremes_hz, target_kind="mean")
-            probes += [pattern * probe for pattern in best for probe in probes[1:]]
+            probes += [pattern * (probe > 0) for pattern in best for probe in probes[1:]]
         columns_hz = decoder.model(torch.from_numpy(np.array(probes, np.float32))).column_hz.numpy()
         self._rest_hz = columns_hz[0]
         self._lowest_hz, self._highest_hz = columns_hz.min(0), columns_hz.max(0)
@@ -45,8 +45,7 @@ class Forecaster:
     def _out_of_reach(self, target_hz: np.ndarray, limits: Limits) -> dict[str, np.ndarray]:
         spec, inside = self._setup.spec, limits.bins(self._setup.spec)
         wanted_hz = spec.grid.blur_within(target_hz, inside)
-        matrix = sampling_matrix(spec.leds, spec.grid, 0)
-        unlit = matrix @ limits.live_leds(spec) @ matrix.T < 0.5
+        unlit = spec.onto_map(limits.live_leds(spec)) < 0.5
         below_rest = wanted_hz < self._rest_hz - _MARGIN_HZ
         above_rest = wanted_hz > self._rest_hz + _MARGIN_HZ
         if self._can_suppress:

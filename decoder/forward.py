@@ -1,22 +1,22 @@
 """A differentiable model of what a pattern evokes, fitted on simulated trials."""
 
 import math
-import warnings
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn import functional
 
 from learning.allocation import reuse_freed_memory
 from learning.weights import WithFixedArrays, tensors_of
 from simulation.maps import COLUMN_SIGMA_UM, Grid, sampling_matrix
+from simulation.prosthesis.opsins import CHRIMSON_R
+from simulation.prosthesis.optics import Optics
 from simulation.setups import Setup
 
-#: The fluxes, in photons/s/cm², at which the two measures of a cell's drive are half way up.
+#: The fluxes, in photons/s/cm², at which the measures of a drive on ChrimsonR are half way up.
 _HALF_FLUXES = (8e15, 4e16)
 #: Interneurons rest near their threshold, so far dimmer light tells on them.
 _INTERNEURON_HALF_FLUXES = (1e15, *_HALF_FLUXES)
@@ -34,27 +34,41 @@ class Prediction(NamedTuple):
     column_variance: Tensor  # and its variance between trials, in Hz²
 
 
-def _sparse(matrix: csr_array) -> Tensor:
-    starts, columns = (torch.from_numpy(a).int() for a in (matrix.indptr, matrix.indices))
-    values = torch.from_numpy(matrix.data / _FLUX_UNIT).float()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
-        return torch.sparse_csr_tensor(
-            starts, columns, values, matrix.shape, check_invariants=False
-        )
-
-
 class _Optics(torch.autograd.Function):
-    """The setup's own sparse optics. PyTorch would transpose them anew for every gradient."""
+    """The setup's own optics, which run on the processor."""
 
     @staticmethod
-    def forward(ctx: Any, patterns: Tensor, matrix: Tensor, transposed: Tensor) -> Tensor:
-        ctx.transposed = transposed
-        return (matrix @ patterns.T.contiguous()).T.contiguous()
+    def forward(ctx: Any, patterns: Tensor, optics: Optics) -> Tensor:
+        ctx.optics = optics
+        return torch.from_numpy(optics.flux(patterns.numpy(force=True))).to(patterns.device)
 
     @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
-        return (ctx.transposed @ gradients[0].T.contiguous()).T, None, None
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        by_led = ctx.optics.transposed(gradients[0].numpy(force=True))
+        return torch.from_numpy(by_led).to(gradients[0].device), None
+
+
+class _Drive(WithFixedArrays):
+    """Measures of what the light does to some cells: 0 in the dark, and 6 at saturation."""
+
+    _strengths: Tensor
+
+    def __init__(self, setup: Setup, cells: np.ndarray, half_fluxes: tuple[float, ...]) -> None:
+        super().__init__()
+        self._optics = setup.prosthesis.optics[0].of_cells(cells)
+        dullness = setup.prosthesis.opsins[0].ample_flux / CHRIMSON_R.ample_flux
+        self._half_fluxes = [dullness * half / _FLUX_UNIT for half in half_fluxes]
+        self.keep(_strengths=6 * setup.prosthesis.strengths[cells])
+
+    def flux(self, patterns: Tensor) -> Tensor:
+        flux: Tensor = _Optics.apply(patterns, self._optics)
+        return flux / _FLUX_UNIT
+
+    def forward(self, patterns: Tensor) -> Tensor:
+        """Shaped (pattern, measure, cell)."""
+        flux = self.flux(patterns)
+        shares = torch.stack([flux / (flux + half) for half in self._half_fluxes], 1)
+        return shares * self._strengths
 
 
 def _total(values: Tensor, index: Tensor, grid: Grid) -> Tensor:
@@ -63,42 +77,30 @@ def _total(values: Tensor, index: Tensor, grid: Grid) -> Tensor:
     return totals.scatter_add(-1, index.expand_as(values), values)
 
 
-def _drive(flux: Tensor, half_fluxes: tuple[float, ...]) -> Tensor:
-    """From 0 in the dark to 6, shaped (pattern, measure, cell)."""
-    return torch.stack([flux / (flux + half / _FLUX_UNIT) for half in half_fluxes], 1) * 6
-
-
 class _Inhibition(WithFixedArrays):
     """What light on the interneurons adds to the first layer of the network.
 
     It starts at nothing, so a model that was fitted without it predicts as it did.
     """
 
-    _optics: Tensor
-    _optics_transposed: Tensor
     _cell_patch: Tensor
 
     def __init__(self, setup: Setup, patches: Grid) -> None:
         super().__init__()
         cells, self._patches = setup.lit_interneurons, patches
-        optics, edge_um = setup.prosthesis.optics[cells], patches.axis_um[-1]
+        self.drive, edge_um = _Drive(setup, cells, _INTERNEURON_HALF_FLUXES), patches.axis_um[-1]
         # A cell beyond the map still inhibits its edge, by as much as its gain learns.
         x_um, y_um = (
             um[cells].clip(-edge_um, edge_um) for um in (setup.cortex.x_um, setup.cortex.y_um)
         )
         cell_patch = patches.bin_of(x_um, y_um)
-        self.keep(
-            _optics=_sparse(optics),
-            _optics_transposed=_sparse(optics.T.tocsr()),
-            _cell_patch=cell_patch,
-        )
+        self.keep(_cell_patch=cell_patch)
         self._cells_per_patch = len(cells) / len(np.unique(cell_patch))
         self.log_gains = nn.Parameter(torch.zeros(len(cells)))
         self.kernel = nn.Parameter(torch.zeros(_CHANNELS, 2 * len(_INTERNEURON_HALF_FLUXES), 5, 5))
 
     def forward(self, patterns: Tensor) -> Tensor:
-        flux: Tensor = _Optics.apply(patterns.flatten(1), self._optics, self._optics_transposed)
-        drive = _drive(flux, _INTERNEURON_HALF_FLUXES) * self.log_gains.exp()
+        drive = self.drive(patterns) * self.log_gains.exp()
         pooled = _total(drive, self._cell_patch, self._patches)
         pooled = pooled.unflatten(-1, self._patches.shape) / self._cells_per_patch
         overall = pooled.mean((2, 3), keepdim=True).expand_as(pooled)
@@ -147,8 +149,6 @@ class ForwardModel(WithFixedArrays):
     Light on the interneurons, if they have the opsin, acts through the CNN.
     """
 
-    _optics: Tensor
-    _optics_transposed: Tensor
     _cell_patch: Tensor
     _cell_bin: Tensor
     _blur: Tensor
@@ -162,11 +162,9 @@ class ForwardModel(WithFixedArrays):
         cells, self.grid = setup.mapped_cells, setup.spec.grid
         self.hz_per_spike = 1000 / setup.spec.trial_ms
         x_um, y_um = setup.cortex.x_um[cells], setup.cortex.y_um[cells]
-        optics = setup.prosthesis.optics[cells]
+        self.drive = _Drive(setup, cells, _HALF_FLUXES)
         self._patches = Grid(math.ceil(self.grid.side_um / _PATCH_UM), _PATCH_UM)
         self.keep(
-            _optics=_sparse(optics),
-            _optics_transposed=_sparse(optics.T.tocsr()),
             _cell_patch=self._patches.bin_of(x_um, y_um),
             _cell_bin=setup.cell_bins[cells],
             _blur=sampling_matrix(self.grid, self.grid, COLUMN_SIGMA_UM),
@@ -200,12 +198,8 @@ class ForwardModel(WithFixedArrays):
         """To column scale."""
         return self._blur @ maps @ self._blur.T
 
-    def flux(self, patterns: Tensor) -> Tensor:
-        flux: Tensor = _Optics.apply(patterns.flatten(1), self._optics, self._optics_transposed)
-        return flux
-
     def forward(self, patterns: Tensor) -> Prediction:
-        count, drive = len(patterns), _drive(self.flux(patterns), _HALF_FLUXES) - 1.5
+        count, drive = len(patterns), self.drive(patterns) - 1.5
         pooled = _total(drive, self._cell_patch, self._patches) / self._cells_per_patch
         pooled = pooled.unflatten(-1, self._patches.shape)
         overall = pooled.mean((2, 3), keepdim=True).expand_as(pooled)

@@ -61,6 +61,7 @@ def _of_thesis(name: str, class_name: str) -> Kind:
 
 
 PROPORTIONAL = Kind("proportional", "decoder.proportional:Proportional", prepared=True)
+ANTOLIK = Kind("antolik", "decoder.antolik:Antolik", prepared=True)
 OPTIMISED = Kind(
     "optimised",
     "decoder.optimised:Optimised",
@@ -81,6 +82,7 @@ KINDS = {
     kind.name: kind
     for kind in (
         PROPORTIONAL,
+        ANTOLIK,
         OPTIMISED,
         INSTANT,
         _of_thesis("linear", "Linear"),

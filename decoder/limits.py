@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulation.errors import InputError
-from simulation.maps import sampling_matrix
+from simulation.setups import Setup
 from simulation.spec import SetupSpec
+
+#: So that rounding, even to four places, cannot pass a limit on warming.
+_WARMING_MARGIN = 0.998
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,10 +20,14 @@ class Limits:
     dead_leds: np.ndarray | None = None
     #: True for each bin of the map that matters.
     region: np.ndarray | None = None
+    #: The most that a pattern may warm any point, if held for good. None is the setup's default.
+    max_warming_c: float | None = None
 
     def check(self, spec: SetupSpec) -> None:
         if not 0 < self.max_mean_drive <= 1:
             raise InputError("The limit on mean drive must be above 0 and at most 1.")
+        if not (self.max_warming_c is None or self.max_warming_c > 0):
+            raise InputError("The limit on warming must be above 0 °C.")
         for mask, grid, what in (
             (self.dead_leds, spec.leds, "dead LEDs"),
             (self.region, spec.grid, "the region of interest"),
@@ -43,17 +50,23 @@ class Limits:
         """The live LEDs, and with a region only those over it."""
         if self.region is None:
             return self.live_leds(spec)
-        matrix = sampling_matrix(spec.grid, spec.leds, 0)
-        return np.asarray(self.live_leds(spec) & (matrix @ self.bins(spec) @ matrix.T > 0))
+        rows, columns = spec.onto_leds()
+        return np.asarray(self.live_leds(spec) & (rows @ self.bins(spec) @ columns.T > 0))
 
-    def enforce(self, patterns: np.ndarray, spec: SetupSpec) -> np.ndarray:
+    def excess(self, patterns: np.ndarray, setup: Setup) -> np.ndarray:
+        """How many times each pattern holds what the limits on mean drive and warming allow."""
+        excess = patterns.mean((1, 2), dtype=float) / self.max_mean_drive
+        if most_c := self.max_warming_c or setup.spec.max_warming_c:
+            warming_c = setup.meter.held_warming_c(patterns).max((1, 2))
+            excess = np.maximum(excess, warming_c / (most_c * _WARMING_MARGIN))
+        return np.asarray(excess)
+
+    def enforce(self, patterns: np.ndarray, setup: Setup) -> np.ndarray:
         """Clip a stack, darken what may not be lit, and dim each pattern that is too bright."""
-        patterns = patterns.clip(0, 1) * self.usable_leds(spec)
-        means = patterns.mean((1, 2), dtype=float, keepdims=True)
-        over = means > self.max_mean_drive
-        allowed = self.max_mean_drive * (1 - 1e-6)  # so that rounding cannot pass the limit
-        dimming = np.divide(allowed, means, out=np.ones_like(means), where=over)
-        return np.asarray(patterns * dimming, np.float32)
+        patterns = patterns.clip(0, 1) * self.usable_leds(setup.spec)
+        excess = self.excess(patterns, setup)[:, None, None]
+        # A little more than it must, so that rounding cannot pass the limit.
+        return np.asarray(patterns / np.where(excess > 1, excess * (1 + 1e-5), 1), np.float32)
 
 
 NO_LIMITS = Limits()

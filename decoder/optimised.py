@@ -26,20 +26,25 @@ _BISECTIONS = 16
 _WARM_START = "warm_start."  # the prefix of its weights
 
 
-def _project(wanted: Tensor, reach: Tensor, most_mean: float) -> Tensor:
+def _project(wanted: Tensor, reach: Tensor, limits: Limits, setup: Setup) -> Tensor:
     """The nearest patterns within the limits, where moving an LED costs 1 / `reach`.
 
     That is the measure in which Adam steps. In any other, it would settle on a worse pattern.
+    Heat spreads so far that every LED's light is given the same price.
     """
-    if most_mean >= 1:
-        return wanted.clamp(0, 1)
+
+    def is_over(patterns: Tensor) -> Tensor:
+        return torch.from_numpy(limits.excess(patterns.numpy(), setup) > 1).view(-1, 1, 1)
+
+    if not (over := is_over(clipped := wanted.clamp(0, 1))).any():
+        return clipped
     low = wanted.new_full((len(wanted), 1, 1), -30.0)
     high = torch.zeros_like(low)
     for _ in range(_BISECTIONS):
         middle = (low + high) / 2
-        means = (wanted - middle.exp() * reach).clamp(0, 1).mean((1, 2), keepdim=True)
-        low, high = middle.where(means > most_mean, low), high.where(means > most_mean, middle)
-    return (wanted - high.exp() * reach).clamp(0, 1)
+        still = is_over((wanted - middle.exp() * reach).clamp(0, 1))
+        low, high = middle.where(still, low), high.where(still, middle)
+    return (wanted - high.exp() * reach).clamp(0, 1).where(over, clipped)
 
 
 class Optimised(Decoder):
@@ -62,8 +67,9 @@ class Optimised(Decoder):
     def _start(self, goal: Goal, limits: Limits) -> np.ndarray:
         spec = self.setup.spec
         if self.warm_start:
-            return limits.enforce(self.warm_start.network(goal).numpy(), spec)
-        return limits.enforce(np.full((len(goal.log), *spec.leds.shape), _COLD_START), spec)
+            return limits.enforce(self.warm_start.network(goal).numpy(), self.setup)
+        dim = np.full((len(goal.log), *spec.leds.shape), _COLD_START * spec.white_drive)
+        return limits.enforce(dim, self.setup)
 
     def _decode(
         self, targets_hz: np.ndarray, kinds: Sequence[TargetKind], limits: Limits
@@ -83,7 +89,7 @@ class Optimised(Decoder):
             mean.lerp_(gradient, (1 - _MOMENTUM) / (1 - _MOMENTUM**step))
             square.lerp_(gradient.square(), (1 - _MEMORY) / (1 - _MEMORY**step))
             reach = usable * _STEP_SIZE * (1 - (step - 1) / self.steps) / (square.sqrt() + 1e-12)
-            patterns = _project(patterns.detach() - reach * mean, reach, limits.max_mean_drive)
+            patterns = _project(patterns.detach() - reach * mean, reach, limits, self.setup)
         return patterns.numpy()
 
     def contents(self) -> Contents:

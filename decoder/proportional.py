@@ -11,7 +11,6 @@ from decoder.scale import log_mse
 from decoder.target_kinds import TargetKind
 from learning.files import Contents
 from simulation.engines.base import Engine
-from simulation.maps import sampling_matrix
 from simulation.setups import Setup
 
 _BLURS_IN_BINS = (0.0, 0.5, 1.0, 2.0, 4.0)
@@ -30,8 +29,8 @@ class Proportional(Decoder):
     def _decode(
         self, targets_hz: np.ndarray, kinds: Sequence[TargetKind], limits: Limits
     ) -> np.ndarray:
-        matrix = sampling_matrix(self.setup.spec.grid, self.setup.spec.leds, self.blur_um)
-        return np.asarray(self.gain_per_hz * (matrix @ targets_hz @ matrix.T))
+        rows, columns = self.setup.spec.onto_leds(self.blur_um)
+        return np.asarray(self.gain_per_hz * (rows @ targets_hz @ columns.T))
 
     def contents(self) -> Contents:
         return Contents({"gain_per_hz": self.gain_per_hz, "blur_um": self.blur_um}, {})
@@ -64,7 +63,8 @@ class Proportional(Decoder):
                 progress(len(errors) / most)
             return errors[candidate]
 
-        gain, blur_um = 0.4 / max(float(targets_hz.mean()), 1.0), setup.spec.bin_um / 2
+        gain = 0.4 * setup.spec.white_drive / max(float(targets_hz.mean()), 1.0)
+        blur_um = setup.spec.bin_um / 2
         gain, _ = min(((gain * factor, blur_um) for factor in _COARSE_GAINS), key=error)
         _, blur_um = min(((gain, bins * setup.spec.bin_um) for bins in _BLURS_IN_BINS), key=error)
         gain, _ = min(((gain * factor, blur_um) for factor in _FINE_GAINS), key=error)

@@ -76,7 +76,7 @@ def generate(
     check: Check = carry_on,
 ) -> None:
     """Simulate the pairs that `folder` lacks. The result does not depend on interruptions."""
-    side = engine.setup.spec.led_count
+    side, white = engine.setup.spec.led_count, engine.setup.spec.white_drive
     sources = min(recipe.pictures or recipe.patterns, recipe.patterns)
     splits = datasets.split_sources(sources, recipe.seed)
 
@@ -89,10 +89,10 @@ def generate(
         rng = np.random.default_rng((recipe.seed, number, side))
         if recipe.generators:
             name = recipe.generators[number % len(recipe.generators)]
-            return pictures.GENERATORS[name](side, rng).astype(np.float16)
+            return (white * pictures.GENERATORS[name](side, rng)).astype(np.float16)
         chunk, place = divmod(number % sources, datasets.CHUNK)
         view = _view(stored(chunk)[place], side, rng if number >= sources else None)
-        return view.astype(np.float16)
+        return np.asarray(white * view, np.float16)
 
     # One run for all chunks keeps every core busy. A trial's number is its pair's, so that two
     # patterns that are alike differ in noise.

@@ -10,7 +10,7 @@ from simulation.engines.base import Engine
 
 _EXPLORING_STEPS = 20
 _TARGET_PICTURES = (*pictures.NATURAL, *pictures.NATURAL, pictures.blobs)
-#: Where interneurons have the opsin: the least and most by which light and targets are scaled.
+#: Where light can suppress: the least and most by which light and targets are scaled.
 _DIMMING, _TARGET_GAINS = (0.02, 1.0), (0.2, 8.0)
 #: Not quite 0, since equal patterns would repeat one trial.
 _DARK, _DARK_EVERY = 1e-3, 8
@@ -28,21 +28,29 @@ def _dimmed(patterns: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.asarray(patterns * rng.permutation(factors))
 
 
+def _thinned(patterns: np.ndarray, white: float, rng: np.random.Generator) -> np.ndarray:
+    """As much light as pictures have, from all their LEDs dimmed or from a few at full drive."""
+    kept = np.maximum(_factors((white / 2, 1), len(patterns), rng), white)
+    return np.asarray(patterns * white / kept * (rng.random(patterns.shape) < kept))
+
+
 def simulate_chunk(
     engine: Engine, round_: Round, previous: Optimised | None, numbers: range
 ) -> Pairs:
     side, seed = engine.setup.spec.led_count, (round_.number, numbers.start // CHUNK)
 
-    suppresses, rng = len(engine.setup.lit_interneurons) > 0, np.random.default_rng((*seed, 1))
+    suppresses, rng = engine.setup.spec.can_suppress, np.random.default_rng((*seed, 1))
+    white = engine.setup.spec.white_drive
 
     def simulate(patterns: np.ndarray) -> Pairs:
         return simulate_pairs(engine, patterns.astype(np.float16), round_.number)
 
     if previous is None:
         patterns = pictures.generate(pictures.VARIED, CHUNK, side, seed=seed)
+        patterns = _thinned(patterns, white, rng) if white < 1 else patterns
         return simulate(_dimmed(patterns, rng) if suppresses else patterns)
     # A quarter of the chunk evokes maps. The rest aims at those: as they are, blurred, and turned.
-    shown = simulate(pictures.generate(_TARGET_PICTURES, CHUNK // 4, side, seed=seed))
+    shown = simulate(white * pictures.generate(_TARGET_PICTURES, CHUNK // 4, side, seed=seed))
     maps_hz, grid = shown.rates_hz, engine.setup.spec.grid
     blurred_hz = grid.blur(maps_hz, 2 * grid.pitch_um)
     if suppresses:  # pictures then leave the map near rest, and chosen LEDs take it much further

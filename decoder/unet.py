@@ -1,5 +1,6 @@
 """The network of `instant`: from targets to patterns in one pass."""
 
+import math
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,6 @@ from torch.nn import functional
 
 from decoder.objective import Goal
 from learning.weights import WithFixedArrays, tensors_of
-from simulation.maps import sampling_matrix
 from simulation.setups import Setup
 
 _TRAITS, _FINE, _MIDDLE, _COARSE, _CONTEXT, _HEAD = 5, 16, 32, 32, 8, 24
@@ -20,13 +20,14 @@ _SCALE_HZ = 20.0
 def _anatomy(setup: Setup, cells: np.ndarray) -> np.ndarray:
     """For each LED: the cells under it, their mean depth, and the most light it gives a cell."""
     cortex, leds = setup.cortex, setup.spec.leds
-    led = leds.bin_of(cortex.x_um[cells], cortex.y_um[cells]) + 1
+    led = leds.bin_of(*setup.lit_positions_um[:2, cells]) + 1
+    strengths = setup.prosthesis.strengths[cells].astype(float)
     count, depth_um = (
         np.bincount(led, weights, leds.count**2 + 1)[1:]
-        for weights in (None, np.nan_to_num(cortex.depth_um[cells]))
+        for weights in (strengths, strengths * np.nan_to_num(cortex.depth_um[cells]))
     )
-    brightest = setup.prosthesis.optics[cells].max(axis=0).toarray().astype(float)
-    planes = np.stack([count, depth_um / np.maximum(count, 1), np.sqrt(brightest)])
+    brightest = setup.prosthesis.optics[0].of_cells(cells).brightest().ravel().astype(float)
+    planes = np.stack([count, depth_um / np.maximum(count, 1e-3), np.sqrt(brightest)])
     planes = (planes - planes.mean(1, keepdims=True)) / (planes.std(1, keepdims=True) + 1e-9)
     return np.asarray(planes.reshape(-1, *leds.shape), np.float32)
 
@@ -61,15 +62,16 @@ class UNet(WithFixedArrays):
     """
 
     _anatomy: Tensor
-    _to_leds: Tensor
+    _rows: Tensor
+    _columns: Tensor
 
     def __init__(self, setup: Setup) -> None:
         super().__init__()
         spec = setup.spec
-        self.keep(
-            _anatomy=_anatomy(setup, setup.mapped_cells),
-            _to_leds=sampling_matrix(spec.grid, spec.leds, 0),
-        )
+        rows, columns = spec.onto_leds()
+        self.keep(_anatomy=_anatomy(setup, setup.mapped_cells), _rows=rows, _columns=columns)
+        #: It starts from a grey picture's light.
+        self._offset = math.log(spec.white_drive / (2 - spec.white_drive))
         self.traits = nn.Parameter(torch.zeros(_TRAITS, *spec.leds.shape))
         inputs = 4 + len(self._anatomy) + _TRAITS
         self.fine = nn.Sequential(nn.Conv2d(inputs, _FINE, 3, padding=1), nn.SiLU())
@@ -96,7 +98,7 @@ class UNet(WithFixedArrays):
     def logits(self, goal: Goal) -> Tensor:
         saturating = goal.rates_hz / (goal.rates_hz + _SCALE_HZ)
         wanted = torch.stack([4 * goal.log - 1, 4 * saturating - 1], 1)
-        wanted = self._to_leds @ wanted @ self._to_leds.T
+        wanted = self._rows @ wanted @ self._columns.T
         grain = (2 * goal.grain[:, None] - 1).expand_as(wanted[:, :1])
         traits = self.traits + self.interneurons() if self.interneurons else self.traits
         known = torch.cat([self._anatomy, traits]).expand(len(wanted), -1, -1, -1)
@@ -109,7 +111,7 @@ class UNet(WithFixedArrays):
         overall = coarse.mean((2, 3), keepdim=True).expand(-1, -1, *middle.shape[-2:])
         context = self.context(torch.cat([middle, _stretch(coarse, middle), overall], 1))
         logits: Tensor = self.head(torch.cat([inputs, fine, _stretch(context, fine)], 1))
-        return logits[:, 0]
+        return logits[:, 0] + self._offset
 
     def forward(self, goal: Goal) -> Tensor:
         return self.logits(goal).sigmoid()

@@ -89,7 +89,9 @@ def _read(upload: Upload, reading: Reading) -> Finding:
                 values, to_picture(values, variable), footprint, spec.leds, reading
             )
             reading.choices.pop("missing", None)
-            return Finding(reading, np.nan_to_num(pattern).clip(0, 1))
+            if spec.white_drive < 1:
+                reading.notes.append(f"White is shown at a drive of {spec.white_drive:g}.")
+            return Finding(reading, spec.white_drive * np.nan_to_num(pattern).clip(0, 1))
         convert = to_rates(
             values, replace(variable, has_gaps=True) if mask else variable, spec, reading
         )

@@ -16,6 +16,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"nnan", "ninf", "nsz", "arcp", "contract"},
 }
+_SUMMING = _OPTIONS | {"fastmath": _OPTIONS["fastmath"] | {"reassoc"}}
 
 
 def _cache_folder() -> str:
@@ -30,14 +31,27 @@ def _cache_folder() -> str:
 _CACHE_FOLDER = _cache_folder()
 
 
-def kernel[F: Callable[..., Any]](function: F) -> F:
-    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+def _compiled[F: Callable[..., Any]](function: F, options: dict[str, Any]) -> F:
     settings: Any = numba.config
     previous, settings.CACHE_DIR = settings.CACHE_DIR, _CACHE_FOLDER
     try:
-        return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+        return cast(F, numba.njit(cache=True, nogil=True, **options)(function))
     finally:
         settings.CACHE_DIR = previous
+
+
+def kernel[F: Callable[..., Any]](function: F) -> F:
+    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    return _compiled(function, _OPTIONS)
+
+
+def summing_kernel[F: Callable[..., Any]](function: F) -> F:
+    """A kernel whose sums are vectorised. Their rounding then depends on the processor."""
+    return _compiled(function, _SUMMING)
+
+
+def summing_helper[F: Callable[..., Any]](function: F) -> F:
+    return register_jitable(_nrt=False, **_SUMMING)(function)
 
 
 def helper[F: Callable[..., Any]](function: F) -> F:

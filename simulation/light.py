@@ -51,6 +51,17 @@ class Light:
         """One pattern under a setup's timing."""
         return cls(pattern, spec.trial_ms, gate=_flash_gate(spec))
 
+    @classmethod
+    def held(cls, pattern: np.ndarray, spec: SetupSpec) -> Light:
+        """One pattern, shaped (row, column) or (colour, row, column), for a whole trial."""
+        if np.ndim(pattern) not in (2, 3):
+            raise InputError(
+                "A pattern is shaped (row, column) or (colour, row, column), but this is "
+                f"{np.shape(pattern)}."
+            )
+        (light := cls(np.asarray(pattern)[None], spec.trial_ms)).check(spec)
+        return light
+
     def pulsed(self, rate_hz: float, width_ms: float) -> Light:
         """The same, but on only during a train of pulses that starts with it."""
         if not (width_ms >= 1 and width_ms % 1 == 0):
@@ -96,10 +107,13 @@ class Light:
         return np.asarray(pattern)
 
     def check(self, spec: SetupSpec) -> None:
-        """Say why that setup's prosthesis cannot show it."""
+        """Say why that setup's prosthesis cannot show it. A colour that it lacks stays dark."""
         spec.leds.check_shape(self.drives[0, 0], "patterns")
-        if (colours := self.drives.shape[1]) != 1:
-            raise InputError(f"This light has {colours} colours, but the setup's LEDs have one.")
+        if (colours := self.drives.shape[1]) > len(spec.opsins):
+            raise InputError(
+                f"This light has {colours} colours, but the setup's LEDs have "
+                f"{'one' if len(spec.opsins) == 1 else 'two'}."
+            )
 
 
 def _flash_gate(spec: SetupSpec) -> np.ndarray:

@@ -15,17 +15,17 @@ from pynwb.misc import Units
 from simulation.anatomy import cell_table
 from simulation.cortex.model import STEP_MS
 from simulation.light import DARK, Light
-from simulation.prosthesis.spread import WAVELENGTH_NM
 from simulation.setups import Setup
 from simulation.trials import Spikes
 
 _COLUMNS = {
     "population": "The cell's population",
-    "x_um": "Position, positive to the right of the array's centre",
+    "x_um": "Position, positive to the right of the sheet's centre",
     "y_um": "Position, positive towards row 0 of a map",
     "depth_um": "Depth below the surface, or NaN where the model has none",
     "orientation_rad": "The orientation map's value at the cell",
     "has_opsin": "Whether the cell answers to light",
+    "expression": "How strongly the cell expresses the opsins, with a mean of 1 in those that do",
 }
 
 
@@ -55,19 +55,30 @@ def _units(setup: Setup, cell: np.ndarray, time_s: np.ndarray) -> Units:
 def _add_light(nwb: NWBFile, setup: Setup, light: Light, starts_ms: np.ndarray) -> None:
     """The frames are stored once, and each trial lists when it showed which."""
     spec, frames = setup.spec, np.append(light.frames, DARK)
-    drives = VectorData(
-        name="drives",
-        description="From 0 to 1 for each LED, shaped (row, column), with row 0 towards +y",
-        data=H5DataIO(light.drives[:, 0], compression="gzip", compression_opts=1),
-    )
+    columns = [
+        VectorData(
+            name=name,
+            description=(
+                f"From 0 to 1 for each LED of {opsin.wavelength_nm} nm, which drive {opsin.name}. "
+                "Shaped (row, column), with row 0 towards +y"
+            ),
+            data=H5DataIO(drives, compression="gzip", compression_opts=1),
+        )
+        for name, opsin, drives in zip(
+            ("drives", "second_drives"),
+            spec.opsin_models,
+            light.drives.swapaxes(0, 1),
+            strict=False,
+        )
+    ]
     nwb.add_stimulus(
         DynamicTable(
             name="led_drives",
             description=(
-                f"A row for each frame of light. The LEDs shine at {WAVELENGTH_NM:g} nm, lie "
-                f"{spec.led_pitch_um:g} µm apart, and have an intensity of {spec.max_intensity:g}."
+                f"A row for each frame of light. The LEDs lie {spec.led_pitch_um:g} µm apart, and "
+                f"have an intensity of {spec.max_intensity:g}, under {spec.convention}."
             ),
-            columns=[drives],
+            columns=columns,
         )
     )
     changes_ms = np.flatnonzero(np.diff(frames, prepend=DARK))

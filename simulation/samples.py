@@ -12,7 +12,7 @@ from simulation.maps import Grid
 from simulation.setups import Setup
 from simulation.spec import MAPPED
 from simulation.vision.eye import Eye
-from simulation.vision.films import Film, Grating
+from simulation.vision.films import Film, Grating, Scene
 
 _REST_HZ, _PEAK_HZ = 2.0, 25.0
 #: How many trials of vision a target averages, unless the user says.
@@ -24,6 +24,8 @@ class Sample(NamedTuple):
     rates_hz: np.ndarray
     #: The pattern that evoked the map in one trial, if one did.
     pattern: np.ndarray | None = None
+    #: What the eye saw, if that made the map.
+    seen: Scene | None = None
 
 
 def _unit_axes(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
@@ -81,8 +83,9 @@ def see(eye: Eye, film: Film, trials: int = SEEN_TRIALS, *, seed: int) -> np.nda
 
 
 def seen_samples(eye: Eye) -> Iterator[Sample]:
-    films = {"a grating": eye.grating(Grating(45)), "a sunrise": eye.picture(_sunrise(Grid(80, 1)))}
-    return (Sample(f"Seeing {name}", see(eye, film, seed=0)) for name, film in films.items())
+    scenes: dict[str, Scene] = {"a grating": Grating(45), "a sunrise": _sunrise(Grid(80, 1))}
+    for name, scene in scenes.items():
+        yield Sample(f"Seeing {name}", see(eye, eye.film_of(scene), seed=0), seen=scene)
 
 
 def drawings(setup: Setup) -> Iterator[Sample]:
@@ -103,10 +106,11 @@ def samples(engine: Engine) -> Iterator[Sample]:
     leaves, clouds, blobs = pictures.generate(
         (pictures.dead_leaves, pictures.pink_noise, pictures.blobs), 3, spec.led_count, seed=2027
     )
-    for name, pattern in {
+    for name, picture in {
         "a sunrise": _sunrise(spec.leds),
         "leaves": leaves,
         "clouds": clouds,
         "blobs": blobs,
     }.items():
+        pattern = spec.white_drive * picture
         yield Sample(f"Evoked by {name}", evoke(engine, pattern, seed=0), pattern)

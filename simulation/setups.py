@@ -18,8 +18,9 @@ from simulation.errors import DamagedError
 from simulation.footprint import build_bytes, prosthesis_bytes
 from simulation.light import Light
 from simulation.memory import reserving
-from simulation.prosthesis.device import Prosthesis, lit_positions_um
+from simulation.prosthesis.device import Prosthesis, positions_um
 from simulation.prosthesis.exposure import Photocurrents
+from simulation.prosthesis.meter import Meter
 from simulation.prosthesis.spread import LightTable
 from simulation.spec import INTERNEURONS, MAPPED, SetupSpec
 from simulation.trials import Spikes
@@ -37,14 +38,16 @@ class Setup:
 
     @classmethod
     def build(cls, spec: SetupSpec, light: LightTable | None = None) -> Self:
-        with reserving(build_bytes(spec, light or LightTable.fitted()), "This setup"):
+        """`light` takes the place of the first colour's table."""
+        light = light or LightTable.of_colour(spec.wavelengths_nm[0])
+        with reserving(build_bytes(spec, light), "This setup"):
             cortex = build_cortex(spec.sheet_um, spec.density_per_mm2, seed=spec.seed)
-            return cls(spec, cortex, Prosthesis.on(cortex, spec, light or LightTable.fitted()))
+            return cls(spec, cortex, Prosthesis.on(cortex, spec, light))
 
     @classmethod
     def around(cls, cortex: Cortex, spec: SetupSpec, light: LightTable | None = None) -> Self:
         """Put the spec's prosthesis on any cortex."""
-        light = light or LightTable.fitted()
+        light = light or LightTable.of_colour(spec.wavelengths_nm[0])
         with reserving(prosthesis_bytes(spec, light), "This setup"):
             return cls(spec, cortex, Prosthesis.on(cortex, spec, light))
 
@@ -82,12 +85,12 @@ class Setup:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of everything that the setup holds."""
-        text = json.dumps([asdict(self.spec), self.cortex.description()])
+        text = json.dumps([self.spec.identity, self.cortex.description()])
         return storage.fingerprint(text, self.cortex.arrays() | self._own_arrays())
 
     @property
     def lit_positions_um(self) -> np.ndarray:
-        return lit_positions_um(self.cortex, self.spec)
+        return positions_um(self.cortex, self.spec, self.spec.opsin_populations)
 
     @cached_property
     def cell_bins(self) -> np.ndarray:
@@ -113,12 +116,8 @@ class Setup:
         return cells[self.cortex.cells[INTERNEURONS] if has_opsin else slice(0)]
 
     @cached_property
-    def _metered_cells(self) -> np.ndarray:
-        """The cells with the opsin that lie within the map, or all of them if none does."""
-        x_um, y_um, depth_um = self.lit_positions_um
-        has_opsin = ~np.isnan(depth_um)
-        within = has_opsin & (self.spec.grid.bin_of(x_um, y_um) >= 0)
-        return np.flatnonzero(within if within.any() else has_opsin)
+    def meter(self) -> Meter:
+        return Meter(self)
 
     def activity_map(
         self, spiking_cells: np.ndarray, duration_ms: float | None = None
@@ -147,9 +146,11 @@ class Setup:
         return Light.flash(self.spec.check_patterns(pattern), self.spec)
 
     def light_used(self, light: Light) -> dict[str, float]:
-        """Drive at the LEDs, and flux at the cells that have the opsin, within the map."""
-        return self.prosthesis.light_used(light, self._metered_cells)
+        """Drive at the LEDs, flux at the cells within the map, power, heat and warming."""
+        return self.meter.light_used(light)
 
-    def currents_pa(self, light: Light) -> np.ndarray:
-        """The opsin's current in the prosthesis's cells, shaped (ms, cell)."""
-        return Photocurrents(self.prosthesis).of_each_cell(light.drives, light.frames)
+    def currents_pa(self, light: Light, held_mv: float = -60.0) -> np.ndarray:
+        """What the opsins pass into the prosthesis's cells at that potential, shaped (ms, cell)."""
+        opened = Photocurrents(self.prosthesis).advance(light.drives, light.frames)
+        pa, ns = opened.of_cells(self.prosthesis.cell_count)
+        return np.asarray(pa - ns * held_mv)

@@ -19,7 +19,7 @@ import xxhash
 
 from simulation.errors import DamagedError, InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _DESCRIPTION, _CHECKSUMS = "description.json", "checksums.json"
 
 

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
@@ -14,7 +15,7 @@ from backend.datasets.models import Dataset
 from backend.decoders.models import DecoderRow
 from backend.decoders.names import find_decoder
 from backend.experiments import privacy
-from backend.fitting.preparation import is_prepared, known_damage, start_preparing
+from backend.fitting.preparation import ensure_preparing, is_prepared, known_damage, start_preparing
 from backend.jobs.models import Status
 from backend.jobs.serializers import JobSerializer
 from backend.setups import runtime
@@ -23,11 +24,14 @@ from backend.setups.custom import create_setup, read_light_table
 from backend.setups.models import SetupRow
 from backend.storage.keeping import KEPT
 from backend.web import places, responses
+from backend.web.parsers import Uploads
 from backend.web.requests import uploaded_path, validated
 from backend.web.schema import Shape, answers, sends_file
 from decoder.kinds import PREPARED
-from simulation.engines.registry import available_engines
+from readers.formats.numpy_files import read_array
+from simulation.engines.registry import ENGINES, available_engines
 from simulation.errors import InputError
+from simulation.spec import SetupSpec
 
 
 def setup_or_404(name: str) -> SetupRow:
@@ -65,10 +69,31 @@ class DecoderSerializer(serializers.ModelSerializer[DecoderRow]):
         )
 
 
+class ColourSerializer(Shape):
+    opsin = serializers.CharField()
+    wavelength_nm = serializers.IntegerField()
+    irradiance_mw_per_mm2 = serializers.FloatField(help_text="On an emitter, at full drive.")
+
+
+class LightFactsSerializer(Shape):
+    convention = serializers.CharField()
+    colours = ColourSerializer(many=True)
+    max_warming_c = serializers.FloatField(allow_null=True, help_text="The default limit.")
+    white_drive = serializers.FloatField(help_text="What a picture's white is shown at.")
+    mozaik_misfit = serializers.SerializerMethodField(
+        help_text="Why Mozaik cannot run it, or empty."
+    )
+
+    def get_mozaik_misfit(self, spec: SetupSpec) -> str:
+        return ENGINES["mozaik"].misfit(spec)
+
+
 class SetupSerializer(serializers.ModelSerializer[SetupRow]):
     owner = serializers.CharField(source="owner.username", allow_null=True)
     in_bin = serializers.BooleanField()
     warnings = serializers.ListField(source="spec.warnings", child=serializers.CharField())
+    settings = serializers.SerializerMethodField()
+    light = LightFactsSerializer(source="spec")
     damage = serializers.SerializerMethodField(help_text="What `prepare` has to mend, or empty.")
     may_control = serializers.SerializerMethodField(help_text="Whether you may delete it.")
     may_cancel = serializers.SerializerMethodField(
@@ -84,7 +109,15 @@ class SetupSerializer(serializers.ModelSerializer[SetupRow]):
     class Meta:
         model = SetupRow
         fields = (
-            *("name", "settings", "has_own_light", "mozaik_model", "fingerprint", "has_samples"),
+            *(
+                "name",
+                "settings",
+                "light",
+                "has_own_light",
+                "mozaik_model",
+                "fingerprint",
+                "has_samples",
+            ),
             *("id", "owner", "in_bin", "warnings", "damage", "may_control", "may_cancel"),
             *(
                 "prepared",
@@ -95,6 +128,9 @@ class SetupSerializer(serializers.ModelSerializer[SetupRow]):
                 "datasets",
             ),
         )
+
+    def get_settings(self, setup: SetupRow) -> dict[str, Any]:
+        return asdict(setup.spec)
 
     def get_damage(self, setup: SetupRow) -> str:
         return known_damage(setup)
@@ -125,12 +161,17 @@ class PreparationSerializer(serializers.Serializer[Any]):
 class NewSetupSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     settings = serializers.JSONField(default=dict)
+    like = serializers.CharField(default="", allow_blank=True, help_text="By default, `implant`.")
     light_table = serializers.FileField(required=False)
 
     def validate_settings(self, value: Any) -> Any:
         if not isinstance(value, dict):
             raise serializers.ValidationError("Give an object of settings.")
         return value
+
+
+class PatternFileSerializer(Shape):
+    file = serializers.FileField(help_text="(row, column) or (colour, row, column), as .npy.")
 
 
 class SetupViewSet(
@@ -150,12 +191,14 @@ class SetupViewSet(
 
     @extend_schema(request=NewSetupSerializer)
     def create(self, request: Request) -> Response:
-        """Define one by its changes to `small`, and prepare it."""
+        """Define one by its changes to the setup that it is like, and prepare it."""
         values = validated(NewSetupSerializer, request.data)
         file = values.get("light_table")
         table = read_light_table(uploaded_path(file)) if file else None
         with transaction.atomic():
-            setup = create_setup(values["name"], values["settings"], table, member(request))
+            setup = create_setup(
+                values["name"], values["settings"], table, member(request), like=values["like"]
+            )
             start_preparing(setup, member(request))
         return Response(self.get_serializer(setup).data, status=201)
 
@@ -197,6 +240,17 @@ class SetupViewSet(
         setup = self.get_object()
         with places.reading():
             return responses.array_download(anatomy_arrays(runtime.model(setup)), f"setup-{setup}")
+
+    @sends_file(request={"multipart/form-data": PatternFileSerializer})
+    @action(detail=True, methods=["post"], parser_classes=[Uploads])
+    def light(self, request: Request, name: str) -> responses.Download:
+        """A pattern's power, heat and warming, and its flux at each L23E cell, as .npz."""
+        setup, file = self.get_object(), validated(PatternFileSerializer, request.data)["file"]
+        if not setup.fingerprint:
+            ensure_preparing(setup, member(request))
+        with places.reading():
+            pattern = read_array(uploaded_path(file))
+            return responses.array_download(runtime.model(setup).meter.report(pattern), "light")
 
 
 class EngineSerializer(Shape):

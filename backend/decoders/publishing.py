@@ -25,6 +25,7 @@ def publish(
     transfer = any(dataset.origin == Origin.IMPORTED for dataset in used)
     record = {
         "setup": None if transfer else setup.name,
+        "convention": None if transfer else setup.spec.convention,
         "datasets": [{"name": d.name, "pairs": d.pairs, "origin": d.origin} for d in used],
         **how,
     }

@@ -55,7 +55,7 @@ ARRAYS: dict[str, Callable[[Experiment], np.ndarray]] = {
 def mozaik_images(experiment: Experiment) -> bytes:
     from simulation.mozaik.images import image_archive
 
-    ENGINES["mozaik"].require(experiment.is_flash)
+    ENGINES["mozaik"].require(experiment.setup.spec, is_flash=experiment.is_flash)
     if np.isnan(patterns := _patterns(experiment)).any():
         raise NotReadyError("The experiment's patterns are not decoded yet, or are damaged.")
     return image_archive(runtime.model(experiment.setup), list(patterns))

@@ -32,10 +32,13 @@ class FilmSerializer(Shape):
     ready = serializers.IntegerField(help_text="How many frames have activity so far.")
     trials = serializers.IntegerField(help_text="Those averaged. 0 while the first is running.")
     mean_drive = floats("Of every frame.")
+    second_mean_drive = floats("The same, of a second colour. Empty, if it has none.")
     mean_rate_hz = floats("Of every frame that is ready.")
     top_hz = serializers.FloatField(help_text="A colour limit that suits the whole film.")
+    top_drive = serializers.FloatField(help_text="The highest of any frame.")
     start = serializers.IntegerField()
     light = serializers.ListField(child=RowsField(), help_text="The mean drive in each frame.")
+    second_light = serializers.ListField(child=RowsField(), allow_null=True)
     rates_hz = serializers.ListField(child=RowsField())
     difference_hz = serializers.ListField(child=RowsField(), allow_null=True)
 
@@ -101,7 +104,7 @@ def _light_frames(entry: Entry, _stamp: object) -> np.ndarray:
     spec, pattern = entry.experiment.setup.spec, require_pattern(entry)
     light = pattern.shown(spec)
     edges_ms = np.rint(shown_edges(spec, pattern) / STEPS_PER_MS).astype(int)
-    return np.array([light.mean_drives(*ends)[0] for ends in pairwise(edges_ms.tolist())])
+    return np.array([light.mean_drives(*ends) for ends in pairwise(edges_ms.tolist())])
 
 
 def _stamp(result: Result) -> object:
@@ -144,11 +147,14 @@ def film_fields(
         "edges_ms": (edges / STEPS_PER_MS).tolist(),
         "ready": len(counts),
         "trials": whole,
-        "mean_drive": responses.as_rows(light.mean((1, 2)), 4),
+        "mean_drive": responses.as_rows(light[:, 0].mean((1, 2)), 4),
+        "second_mean_drive": responses.as_rows(light[:, 1:].mean((2, 3)).ravel(), 4),
         "mean_rate_hz": responses.as_rows(rates_hz.mean((1, 2))),
         "top_hz": max(float(np.percentile(sample_hz, 99.5)) if len(counts) else 0, 1.0),
+        "top_drive": float(light.max()),
         "start": start,
-        "light": responses.as_rows(light[part], 2),
+        "light": responses.as_rows(light[part, 0], 2),
+        "second_light": responses.as_rows(light[part, 1], 2) if light.shape[1] > 1 else None,
         "rates_hz": responses.as_rows(shown_hz, 1),
         "difference_hz": None if difference_hz is None else responses.as_rows(difference_hz, 1),
     }

@@ -31,6 +31,7 @@ def computed_targets(setup: SetupRow) -> list[Sample]:
 
     with places.computing():
         shown = pictures.generate(pictures.NATURAL, TARGETS, setup.spec.led_count, seed=_SEED)
+        shown *= setup.spec.white_drive
         maps_hz = runtime.engine(setup).rates_hz(shown, seed=0, stream="target")[:, 0]
     return [Sample(f"Leaderboard target {n + 1}", maps_hz[n], shown[n]) for n in range(TARGETS)]
 
@@ -40,7 +41,7 @@ def _targets(setup: SetupRow) -> list[int]:
     if stored.count() < TARGETS:
         computed = computed_targets(setup)
         with transaction.atomic():
-            for name, rates_hz, pattern in computed[stored.count() :]:
+            for name, rates_hz, pattern, _ in computed[stored.count() :]:
                 Target.store(setup, name, rates_hz, pattern, kind="trial", on_leaderboard=True)
     return list(stored.values_list("pk", flat=True))
 

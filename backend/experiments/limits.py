@@ -17,7 +17,7 @@ from simulation.spec import SetupSpec
 
 #: Only the limits that are set, so that no limits is the empty object.
 Stored = dict[str, Any]
-_MOST_BOXES = 5000
+_MOST_BOXES, _MOST_WARMING_C = 5000, 1000
 
 
 def _boxes() -> serializers.ListField:
@@ -27,6 +27,12 @@ def _boxes() -> serializers.ListField:
 
 class LimitsSerializer(serializers.Serializer[Any]):
     max_mean_drive = serializers.FloatField(default=None, allow_null=True)
+    max_warming_c = serializers.FloatField(
+        default=None,
+        allow_null=True,
+        max_value=_MOST_WARMING_C,
+        help_text="By default 2 under physical light, and otherwise none.",
+    )
     dead_leds = _boxes()
     region = _boxes()
 
@@ -63,6 +69,7 @@ def unpack(stored: Stored, spec: SetupSpec) -> Limits:
         stored.get("max_mean_drive", 1.0),
         _mask(stored.get("dead_leds"), spec.leds, "the dead LEDs"),
         _mask(stored.get("region"), spec.grid, "the region"),
+        stored.get("max_warming_c"),
     )
     limits.check(spec)
     return limits

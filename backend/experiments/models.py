@@ -29,7 +29,8 @@ _QUICK_TO_READ_BYTES = 2**22
 class Pattern(WithArrays):
     """A decoder's answer for a target, kept so that what is verified is what was previewed.
 
-    Or a member's own light, which goes with its last experiment. A film's file also holds `drives`.
+    Or a member's own light, which goes with its last experiment. If that has more than one frame
+    or colour, its file also holds `drives`.
     """
 
     #: None, for a member's own light.
@@ -63,7 +64,8 @@ class Pattern(WithArrays):
         return not self.own or bool(self.own["flash"])
 
     def shown(self, spec: SetupSpec) -> Light:
-        drives = self.array("drives" if self.own and self.own["frames"] > 1 else "pattern")
+        has_more = self.own and self.own["frames"] * self.own.get("colours", 1) > 1
+        drives = self.array("drives" if has_more else "pattern")
         return Timing(**(self.own["timing"] if self.own else {})).light(drives, spec)
 
 
@@ -137,6 +139,18 @@ class Experiment(Resumable, Kept):
         """See `Pattern.own`."""
         pattern = self.decoder_kind == OWN_LIGHT and self.entries.all()[0].pattern
         return pattern.own if pattern else None
+
+    @property
+    def light_used(self) -> dict[str, float]:
+        """Over all its targets so far. It is empty until that is known."""
+        if self.scores:
+            return dict(self.scores["light"])
+        pattern = self.decoder_kind == OWN_LIGHT and self.entries.all()[0].pattern
+        return pattern.light if pattern else {}
+
+    @property
+    def overheats(self) -> bool:
+        return self.setup.spec.overheats(self.light_used)
 
     @property
     def is_flash(self) -> bool:

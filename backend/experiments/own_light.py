@@ -39,6 +39,7 @@ class OwnLightSerializer(Shape):
     description = serializers.CharField()
     flash = serializers.BooleanField(help_text="Whether it is one pattern under the setup's flash.")
     frames = serializers.IntegerField()
+    colours = serializers.IntegerField(default=1)
     frame_ms = serializers.FloatField()
     duration_ms = serializers.IntegerField()
     pulse_hz = serializers.FloatField(allow_null=True, source="timing.pulse_hz")
@@ -66,6 +67,7 @@ def described(name: str, light: Light, timing: Timing, spec: SetupSpec) -> dict[
         "description": _in_words(light, timing, spec),
         "flash": light.is_flash(spec),
         "frames": len(light.drives),
+        "colours": light.drives.shape[1],
         "frame_ms": frame_ms,
         "duration_ms": light.duration_ms,
         "shown_frame_ms": shown_ms,
@@ -74,6 +76,6 @@ def described(name: str, light: Light, timing: Timing, spec: SetupSpec) -> dict[
 
 
 def stored_arrays(light: Light) -> dict[str, np.ndarray]:
-    """The pattern of a film is the mean of its frames."""
-    film = {"drives": light.drives} if len(light.drives) > 1 else {}
-    return {"pattern": light.drives[:, 0].mean(0, float).astype(np.float32), **film}
+    """Its one pattern is the mean of its frames, in whichever colour is brighter at each LED."""
+    whole = {"drives": light.drives} if math.prod(light.drives.shape[:2]) > 1 else {}
+    return {"pattern": light.drives.mean(0, float).max(0).astype(np.float32), **whole}

@@ -1,5 +1,6 @@
 """Decoding targets, once each."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -42,7 +43,8 @@ def decode_again(pattern: Pattern) -> bool:
         ((array, light),) = _decoded([pattern.target], kind, pattern.decoder, pattern.limits)
     except DamagedError:
         return False
-    if light != pattern.light and Entry.objects.filter(pattern=pattern).exists():
+    is_same = all(math.isclose(light[name], was) for name, was in pattern.light.items())
+    if not is_same and Entry.objects.filter(pattern=pattern).exists():
         return False
     storage.save_arrays(pattern.path, {"pattern": array})
     pattern.light = light

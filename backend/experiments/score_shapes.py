@@ -21,6 +21,24 @@ class LightSerializer(Shape):
     mean_flux_photons_per_s_cm2 = serializers.FloatField()
     peak_flux_photons_per_s_cm2 = serializers.FloatField()
     mean_irradiance_mw_per_mm2 = serializers.FloatField()
+    # Releases before 0.6.0 did not store these.
+    emitted_mw = serializers.FloatField(required=False)
+    heat_mw = serializers.FloatField(required=False)
+    warming_c = serializers.FloatField(
+        required=False, help_text="At the hottest point, if the light went on for good."
+    )
+
+
+def _curve(about: str) -> serializers.ListField:
+    return serializers.ListField(child=serializers.FloatField(), max_length=180, help_text=about)
+
+
+class TuningSerializer(Shape):
+    offsets_deg = _curve("A cell's preferred orientation, less the grating's.")
+    curve_hz = _curve("The mean rate of the cells at each offset.")
+    selectivity = EstimateSerializer()
+    angle_error_deg = EstimateSerializer()
+    decoded_deg = serializers.FloatField(allow_null=True, help_text="Of a single target.")
 
 
 class TrialScoresSerializer(Shape):
@@ -37,6 +55,7 @@ class TargetScoresSerializer(Shape):
     column_correlation = EstimateSerializer()
     trials = serializers.IntegerField()
     light = LightSerializer()
+    tuning = TuningSerializer(required=False, help_text="Over the targets that are gratings.")
     engine = serializers.CharField(max_length=20)
 
 

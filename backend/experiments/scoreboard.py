@@ -10,6 +10,10 @@ from backend.setups import runtime
 from backend.setups.models import SetupRow
 from backend.targets.models import Target
 from decoder.scores import Tally, score_trials
+from decoder.tuning import OrientationReadout, Tuning, summarised
+
+#: How the facts of light start that a set gives the highest of, and not the mean.
+_HIGHEST = ("peak", "warming")
 
 
 class Scoreboard:
@@ -25,6 +29,9 @@ class Scoreboard:
         self._light: dict[str, dict[int, dict[str, float]]] = defaultdict(dict)
         self._summaries: dict[str, dict[str, Any]] = {}
         self._engines: dict[str, str] = {}
+        self._gratings = [target.grating for target in targets]
+        self._readout = OrientationReadout(runtime.model(setup)) if any(self._gratings) else None
+        self._tunings: dict[str, dict[int, list[Tuning]]] = defaultdict(dict)
 
     def add(
         self, index: int, condition: str, engine: str, light: dict[str, float], rates_hz: np.ndarray
@@ -37,16 +44,23 @@ class Scoreboard:
         self._light[condition][index] = light
         self._engines[condition] = engine
         self._summaries.pop(condition, None)
+        of_target = {**tally.of_target(index), "light": light, "engine": engine}
+        if self._readout and (grating := self._gratings[index]):
+            tunings = self._tunings[condition].setdefault(index, [])
+            tunings.append(self._readout.tuning(rates_hz, grating["orientation_deg"], region))
+            of_target["tuning"] = summarised([tunings])
         return {
             "scores": {name: float(values.mean()) for name, values in scores.items()},
-            "target_scores": {**tally.of_target(index), "light": light, "engine": engine},
+            "target_scores": of_target,
         }
 
     def _summary(self, condition: str) -> dict[str, Any]:
         if condition not in self._summaries:
             lights = list(self._light[condition].values())
             light = {
-                name: (max if name.startswith("peak") else np.mean)([each[name] for each in lights])
+                name: (max if name.startswith(_HIGHEST) else np.mean)(
+                    [each[name] for each in lights]
+                )
                 for name in lights[0]
             }
             self._summaries[condition] = {
@@ -54,6 +68,8 @@ class Scoreboard:
                 "light": light,
                 "engine": self._engines[condition],
             }
+            if tunings := self._tunings[condition]:
+                self._summaries[condition]["tuning"] = summarised(list(tunings.values()))
         return self._summaries[condition]
 
     def summary(self) -> dict[str, Any]:

@@ -73,6 +73,10 @@ class ExperimentSerializer(ResumableSerializer[Experiment]):
     starred = serializers.BooleanField(help_text="By the user who asks.")
     partial = serializers.BooleanField(help_text="Whether trials are lacking.")  # type: ignore[assignment]
     damaged = serializers.BooleanField(help_text="Whether a trial's file was found damaged.")
+    convention = serializers.CharField(source="setup.spec.convention")
+    overheats = serializers.BooleanField(
+        help_text="Whether it passes its setup's limit on warming."
+    )
     page = serializers.SerializerMethodField()
     arrays = serializers.SerializerMethodField()
 
@@ -82,7 +86,8 @@ class ExperimentSerializer(ResumableSerializer[Experiment]):
             *("id", "title", "notes", "tags", "starred", "private", "owner", "created", "setup"),
             *("targets", "decoder", "decoder_id", "decoder_name", "transfer", "limits", "light"),
             *("confirms", "repeats", "batch", "imported", "engine", "trials", "seed", "controls"),
-            *("scores", "partial", "regional", "damaged", *JOB_FIELDS, "page", "arrays"),
+            *("scores", "convention", "overheats", "partial", "regional", "damaged"),
+            *(*JOB_FIELDS, "page", "arrays"),
         )
 
     def get_page(self, experiment: Experiment) -> str:

@@ -98,7 +98,8 @@ def submit_experiment(
     """`more` are other fields of the experiment, and `in_background`, to let others go first."""
     check_size(len(targets), trials)
     chosen, row = privacy.find_targets(targets, owner, setup)
-    slow, others = find_engine(engine).slow, len(chosen) - 1
+    (kind := find_engine(engine)).require(row.spec)
+    others = len(chosen) - 1
     stored, unpacked = find_decoder(row, decoder), unpack(limits or {}, row.spec)
     for target in chosen:
         for_target(unpacked, target)
@@ -115,7 +116,7 @@ def submit_experiment(
         regional=unpacked.region is not None or any(target.has_region for target in chosen),
         engine=engine,
         trials=trials,
-        controls=not slow if controls is None else controls,
+        controls=not kind.slow if controls is None else controls,
         **more,
     )
 
@@ -138,7 +139,7 @@ def submit_light(
     """A member's own light. The controls are flashes, so only a flash has them."""
     light, kind = timing.light(drives, setup.spec), find_engine(engine)
     own = own_light.described(name, light, timing, setup.spec)
-    kind.require(own["flash"])
+    kind.require(setup.spec, is_flash=own["flash"])
     check_size(1, trials, light.duration_ms)
     chosen = privacy.find_targets([target], owner, setup.name)[0][0] if target else None
     with new_file("patterns", **own_light.stored_arrays(light)) as file, transaction.atomic():
@@ -165,5 +166,5 @@ def resubmit(earlier: Experiment, owner: User, **changes: Any) -> Experiment:
     entries = [Entry(target=e.target, pattern_id=e.pattern_id) for e in earlier.entries.all()]
     fields = {name: getattr(earlier, name) for name in _INHERITED} | changes
     fields["private"] = privacy.starts_private((entry.target for entry in entries), earlier)
-    find_engine(fields["engine"]).require(earlier.is_flash)
+    find_engine(fields["engine"]).require(earlier.setup.spec, is_flash=earlier.is_flash)
     return _queue(entries, [tag.name for tag in earlier.tags.all()], owner=owner, **fields)

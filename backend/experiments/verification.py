@@ -2,13 +2,11 @@
 
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from backend.decoders import loaded
 from backend.experiments.awaiting import await_decoder, await_setup
 from backend.experiments.films import shown_edges
 from backend.experiments.limits import for_target, unpack
@@ -17,30 +15,16 @@ from backend.experiments.patterns import patterns_for
 from backend.experiments.playing import whole_trials
 from backend.experiments.rescoring import leading
 from backend.experiments.scoreboard import Scoreboard
+from backend.experiments.takes import VISION, Take, control_takes
 from backend.jobs.lease import Lease
 from backend.setups import runtime
 from backend.storage.files import new_file
-from decoder.kinds import PROPORTIONAL
 from decoder.target_kinds import scale_of
 from simulation import storage
 from simulation.engines.registry import DEFAULT_ENGINE, ENGINES
 from simulation.frames import count_frames
 from simulation.light import Light
-from simulation.trials import Spikes, Trial
-
-
-@dataclass(frozen=True, eq=False)
-class _Take:
-    """The trials that become one result."""
-
-    entry: Entry
-    condition: str
-    light: Light
-    numbers: range
-
-    @property
-    def key(self) -> tuple[int, str, int]:
-        return self.entry.pk, self.condition, self.numbers.start
+from simulation.trials import Spikes
 
 
 class _Verification:
@@ -77,9 +61,9 @@ class _Verification:
         return [self._shown(entry.pattern) for entry in self.entries if entry.pattern]
 
     def _shown(self, pattern: Pattern) -> Light:
-        """A member's own light may come before the cortex that it is measured on."""
+        """A member's own light may come before its cortex, and an old pattern lacks its heat."""
         light = pattern.shown(self.setup.spec)
-        if not pattern.light:
+        if "warming_c" not in pattern.light:
             pattern.light = self.model.light_used(light)
             pattern.save(update_fields=["light"])
         return light
@@ -105,24 +89,18 @@ class _Verification:
             self._score(entries[result.entry_id], result.condition, result.engine, arrays)
             self.stored.add((result.entry_id, result.condition, result.number))
 
-    def plan(self, lights: list[Light]) -> list[_Take]:
-        numbers, flash = range(self.experiment.trials), self.model.flash
+    def plan(self, lights: list[Light]) -> list[Take]:
         takes = [
-            _Take(entry, DECODED, lights[entry.index], range(number, number + 1))
+            Take(entry, DECODED, lights[entry.index], range(number, number + 1))
             for entry in self.entries
-            for number in numbers
+            for number in range(self.experiment.trials)
         ]
-        if not (self.board and self.experiment.controls):
-            return takes
-        proportional = loaded.decoder(await_decoder(self.setup, PROPORTIONAL.name))
-        for entry, target, limits in zip(self.entries, self.targets, self.limits, strict=True):
-            pattern = proportional.decode(self.board.targets_hz[entry.index], limits)
-            takes.append(_Take(entry, PROPORTIONAL.name, flash(pattern), numbers))
-            if target.has_pattern and target.setup == self.setup:  # it fits no other's LEDs
-                takes.append(_Take(entry, "replay", flash(target.array("pattern")), numbers))
+        if self.board and self.experiment.controls:
+            for entry, limits in zip(self.entries, self.limits, strict=True):
+                takes += control_takes(self.experiment, entry, limits)
         return takes
 
-    def store(self, take: _Take, engine: str, stage: str, **arrays: Any) -> None:
+    def store(self, take: Take, engine: str, stage: str, **arrays: Any) -> None:
         if take.condition != DECODED:
             arrays["pattern"] = take.light.pattern
         scored = self._score(take.entry, take.condition, engine, arrays)
@@ -138,15 +116,12 @@ class _Verification:
                 **scored,
             )
             Experiment.objects.filter(pk=self.experiment.pk).update(scores=summary)
+        self.stored.add(take.key)
 
-    def _run(self, takes: list[_Take], done: int, total: int) -> Generator[Spikes]:
+    def _run(self, takes: list[Take], name: str, done: int, total: int) -> Generator[Spikes]:
         experiment, in_bulk = self.experiment, self.experiment.job.lane != "verification"
-        trials = [
-            Trial(take.light, experiment.seed, number, "verification")
-            for take in takes
-            for number in take.numbers
-        ]
-        engine = runtime.engine(self.setup, experiment.engine, in_bulk=in_bulk)
+        trials = (trial for take in takes for trial in take.trials(experiment.seed))
+        engine = runtime.engine(self.setup, name, in_bulk=in_bulk)
         engine = engine.logging_to(experiment.log_path)
         if (edges := self._film_edges()) is None:
             return engine.run(trials, self.lease.check)
@@ -155,7 +130,7 @@ class _Verification:
             self.progress = (done + played) / total
             self.lease.report("Playing the light", self.progress)
 
-        return whole_trials(experiment, engine, trials, edges, self.lease.check, report)
+        return whole_trials(experiment, engine, list(trials), edges, self.lease.check, report)
 
     def _film_edges(self) -> np.ndarray | None:
         pattern = self.entries[0].pattern
@@ -167,12 +142,18 @@ class _Verification:
             arrays["frame_counts"] = count_frames(self.model, spikes, edges, np.uint32)
         return arrays
 
-    def simulate(self, takes: list[_Take]) -> None:
-        experiment, left = self.experiment, [take for take in takes if take.key not in self.stored]
-        total, main = sum(len(t.numbers) for t in takes), len(self.entries) * experiment.trials
-        done = total - sum(len(take.numbers) for take in left)
-        with closing(self._run(left, done, total)) as results:
-            for take in left:
+    def simulate(self, takes: list[Take]) -> None:
+        """Only the default engine is sure to have an eye."""
+        total = sum(len(take.numbers) for take in takes)
+        for is_seen, engine in ((False, self.experiment.engine), (True, DEFAULT_ENGINE)):
+            left = [take for take in takes if take.key not in self.stored]
+            if own := [take for take in left if (take.condition == VISION) == is_seen]:
+                self._simulate(own, engine, total - sum(len(t.numbers) for t in left), total)
+
+    def _simulate(self, takes: list[Take], engine: str, done: int, total: int) -> None:
+        main = len(self.entries) * self.experiment.trials
+        with closing(self._run(takes, engine, done, total)) as results:
+            for take in takes:
                 maps = []
                 for spikes in islice(results, len(take.numbers)):
                     maps.append(self.model.activity_map(spikes.cell, take.light.duration_ms))
@@ -180,9 +161,9 @@ class _Verification:
                     self.progress = max(done / total, self.progress)
                     stage = f"Trial {done} of {main}" if done <= main else "Simulating the controls"
                 extra = self._spike_arrays(spikes) if take.condition == DECODED else {}
-                self.store(take, experiment.engine, stage, rates_hz=np.array(maps), **extra)
+                self.store(take, engine, stage, rates_hz=np.array(maps), **extra)
                 # A slow engine runs on from trial to trial, so a pause would change its spikes.
-                if done < total and not ENGINES[experiment.engine].slow:
+                if done < total and not ENGINES[engine].slow:
                     self.lease.checkpoint(stage, self.progress)
 
     def add_cached_controls(self) -> None:
@@ -196,7 +177,7 @@ class _Verification:
                 target_hz, self.setup.spec.grid, scale, self.board.regions[entry.index]
             )
             for condition, (pattern, evoked_hz) in controls.items():
-                take = _Take(entry, condition, self.model.flash(pattern), range(len(evoked_hz)))
+                take = Take(entry, condition, self.model.flash(pattern), range(len(evoked_hz)))
                 if take.key not in self.stored:
                     self.store(take, DEFAULT_ENGINE, "Scoring the controls", rates_hz=evoked_hz)
 

@@ -16,7 +16,7 @@ from backend.jobs.models import Status
 from backend.setups import building, runtime
 from backend.setups.models import SetupRow
 from decoder import schedule
-from decoder.kinds import INSTANT, OPTIMISED, PROPORTIONAL
+from decoder.kinds import ANTOLIK, INSTANT, OPTIMISED, PROPORTIONAL
 from simulation.errors import DamagedError
 
 Report = Callable[[str, float], None]
@@ -103,6 +103,14 @@ def plan(setup: SetupRow, *, full: bool = False) -> list[Step]:
             partial(steps.fit_proportional, setup),
             fits=PROPORTIONAL.name,
         ),
+        Step(
+            ANTOLIK.name,
+            "Calibrating Antolík's protocol",
+            4,
+            setup.decoders.filter(name=ANTOLIK.name).exists,
+            partial(steps.fit_antolik, setup),
+            fits=ANTOLIK.name,
+        ),
         *_level(setup, schedule.STARTER, 0),
         *(_level(setup, schedule.FULL, len(schedule.STARTER.rounds)) if full else ()),
     ]
@@ -160,7 +168,7 @@ def known_damage(setup: SetupRow) -> str:
 
 def is_prepared(setup: SetupRow, *, full: bool = False) -> bool:
     best = schedule.FULL if full else schedule.STARTER
-    names = {PROPORTIONAL.name, OPTIMISED.name_at(best), INSTANT.name_at(best)}
+    names = {PROPORTIONAL.name, ANTOLIK.name, OPTIMISED.name_at(best), INSTANT.name_at(best)}
     return setup.decoders.filter(name__in=names).count() == len(names) and not known_damage(setup)
 
 

@@ -20,6 +20,7 @@ from decoder.controls import Reference
 from decoder.kinds import INSTANT, KINDS, OPTIMISED
 from decoder.proportional import Proportional
 from decoder.schedule import Level, Round
+from decoder.target_kinds import TargetKind
 from learning import datasets, files
 
 if TYPE_CHECKING:
@@ -41,10 +42,9 @@ def computed_samples(setup: SetupRow) -> list[Sample]:
 def add_samples(setup: SetupRow, progress: Progress) -> None:
     computed = computed_samples(setup)
     with transaction.atomic():
-        for name, rates_hz, pattern in computed:
-            Target.store(
-                setup, name, rates_hz, pattern, kind="mean" if pattern is None else "trial"
-            )
+        for name, rates_hz, pattern, seen in computed:
+            kind: TargetKind = "mean" if pattern is None else "trial"
+            Target.store(setup, name, rates_hz, pattern, kind=kind, seen=seen)
         setup.has_samples = True
         setup.save(update_fields=["has_samples"])
 
@@ -58,6 +58,13 @@ def simulate_reference(setup: SetupRow, progress: Progress) -> None:
 def fit_proportional(setup: SetupRow, progress: Progress) -> None:
     targets_hz = runtime.reference(setup).pictures_hz[:_FITTING_TARGETS]
     fitted = Proportional.fit(runtime.engine(setup), targets_hz, seed=0, progress=progress)
+    publish(setup, fitted.kind, fitted.kind, fitted.contents())
+
+
+def fit_antolik(setup: SetupRow, progress: Progress) -> None:
+    from decoder.antolik import Antolik
+
+    fitted = Antolik.fit(runtime.engine(setup), seed=0, progress=progress)
     publish(setup, fitted.kind, fitted.kind, fitted.contents())
 
 

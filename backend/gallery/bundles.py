@@ -16,7 +16,7 @@ from backend.errors import NotReadyError
 from backend.experiments import privacy
 from backend.experiments.forms import DescriptionSerializer
 from backend.experiments.limits import LimitsSerializer
-from backend.experiments.models import DECODED, Entry, Experiment, Result
+from backend.experiments.models import Entry, Experiment, Result
 from backend.experiments.own_light import TimingSerializer
 from backend.experiments.score_shapes import (
     LightSerializer,
@@ -25,19 +25,19 @@ from backend.experiments.score_shapes import (
     TrialScoresSerializer,
 )
 from backend.experiments.submission import MAX_TARGETS, MAX_TRIALS
+from backend.experiments.takes import CONDITIONS
 from backend.gallery.lineage import OriginSerializer
 from backend.jobs.models import Status
+from backend.targets.gratings import GratingSerializer
 from backend.web import places
 from backend.web.requests import MAX_SEED
 from backend.web.schema import Shape
-from decoder.kinds import PROPORTIONAL
 from decoder.target_kinds import TARGET_KINDS
 from simulation import storage
 from simulation.engines.registry import ENGINES
 from simulation.errors import DamagedError
 
 MANIFEST, LIGHT = "experiment.json", "light.npz"
-_CONDITIONS = (DECODED, PROPORTIONAL.name, "replay", "darkness", "uniform", "unrelated")
 
 
 def member_name(index: int, part: str, number: int = 0) -> str:
@@ -54,7 +54,7 @@ class _SetupSerializer(Shape):
 
 
 class _ResultSerializer(Shape):
-    condition = serializers.ChoiceField(_CONDITIONS)
+    condition = serializers.ChoiceField(CONDITIONS)
     number = serializers.IntegerField(min_value=0, max_value=MAX_TRIALS)
     engine = serializers.ChoiceField(list(ENGINES))
     scores = TrialScoresSerializer(allow_null=True)
@@ -72,6 +72,7 @@ class _EntrySerializer(Shape):
     file = serializers.CharField(allow_blank=True, max_length=200)
     notes = serializers.ListField(child=serializers.CharField(max_length=2000), max_length=100)
     kind = serializers.ChoiceField(list(TARGET_KINDS), required=False)
+    grating = GratingSerializer(required=False)
     light = LightSerializer()
     recordings = serializers.ListField(child=_ResultSerializer(), max_length=2 * MAX_TRIALS)
 
@@ -126,6 +127,7 @@ def _write_entry(archive: ZipFile, entry: Entry) -> dict[str, Any]:
         "file": target.source if target else "",
         "notes": target.notes if target else [],
         **({"kind": target.kind} if target else {}),
+        **({"grating": target.grating} if target and target.grating else {}),
         "light": entry.pattern.light,
         "recordings": [{name: getattr(each, name) for name in kept} for each in results],
     }
@@ -150,6 +152,7 @@ def write_bundle(experiment: Experiment) -> IO[bytes]:
         "tags": [tag.name for tag in experiment.tags.all()],
         "setup": {name: getattr(setup, name) for name in _SetupSerializer().get_fields()}
         | {"fingerprint": origin["fingerprint"]},
+        "convention": setup.spec.convention,
         "origin": origin,
     }
     if own_light := experiment.own_light:

@@ -16,6 +16,7 @@ from backend.experiments.limits import for_target, unpack
 from backend.experiments.models import DECODED, Entry
 from backend.web import places
 from simulation.maps import Grid
+from simulation.prosthesis.meter import power_in_words
 
 #: Titles are users' text, and an SVG keeps text editable.
 _STYLE: Any = {"text.parse_math": False, "svg.fonttype": "none", "font.size": 9}
@@ -27,11 +28,17 @@ def _limits_in_words(entry: Entry) -> str:
     is_regional = "region" in limits or bool(entry.target and entry.target.has_region)
     said = {
         f"The mean drive is limited to {limits.get('max_mean_drive')}.": "max_mean_drive" in limits,
+        f"Warming is limited to {limits.get('max_warming_c')} °C.": "max_warming_c" in limits,
         "Dead LEDs are outlined in red.": "dead_leds" in limits,
         "The scores cover only the outlined region.": is_regional,
         "The run is not complete.": entry.experiment.partial,
     }
     return " ".join(sentence for sentence, applies in said.items() if applies)
+
+
+def _light_in_words(entry: Entry) -> str:
+    spec, used = entry.experiment.setup.spec, entry.pattern.light if entry.pattern else {}
+    return power_in_words(used, spec) if "warming_c" in used else f"Under {spec.convention}."
 
 
 def _outline(axes: Axes, mask: np.ndarray | None, grid: Grid, colour: str) -> None:
@@ -58,7 +65,7 @@ def _caption(entry: Entry) -> str:
         )
     return (
         f"{''.join(c if c.isprintable() else ' ' for c in title)}\n"
-        f"{' '.join(said)}\n{_limits_in_words(entry)}"
+        f"{' '.join(said)}\n{_light_in_words(entry)}\n{_limits_in_words(entry)}"
     ).strip()
 
 
@@ -86,7 +93,7 @@ def draw_figure(entry: Entry, kind: str, *, blurred: bool) -> bytes:
     ][slice(None) if target else slice(1, 3)]
     with places.reading(), _drawing, rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure((12 if target else 8, 4.2), layout="constrained")
+        figure = Figure((12 if target else 8, 4.4), layout="constrained")
         figure.suptitle(caption)
         for place, (title, values, grid, colours, limits, unit) in enumerate(panels, 1):
             axes, half_um = figure.add_subplot(1, len(panels), place), grid.side_um / 2

@@ -11,6 +11,7 @@ from backend.experiments.models import DECODED, Experiment, Result
 from backend.experiments.score_shapes import TrialScoresSerializer
 
 _METRICS = tuple(TrialScoresSerializer().fields)
+_POWER, _TUNING = ("emitted_mw", "heat_mw", "warming_c"), ("selectivity", "angle_error_deg")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -30,6 +31,7 @@ def _csv(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
 def trial_scores(experiment: Experiment) -> bytes:
     """A control's row is the mean of its trials."""
     own = Result.objects.filter(entry__experiment=experiment).select_related("entry__target")
+    used, convention = experiment.light_used, experiment.setup.spec.convention
     return _csv(
         (
             "target_index",
@@ -40,6 +42,8 @@ def trial_scores(experiment: Experiment) -> bytes:
             *_METRICS,
             "mean_drive",
             "regional",
+            *_POWER,
+            "convention",
         ),
         (
             (
@@ -48,6 +52,8 @@ def trial_scores(experiment: Experiment) -> bytes:
                 *(r.scores and r.scores[name] for name in _METRICS),
                 r.target_scores and r.target_scores["light"]["mean_drive"],
                 experiment.regional,
+                *map((r.target_scores["light"] if r.target_scores else used).get, _POWER),
+                convention,
             )
             for r in own.order_by("entry__index", "pk")
         ),
@@ -74,6 +80,9 @@ def experiment_scores(experiments: QuerySet[Experiment]) -> bytes:
             ),
             *_estimates(scores),
             *(scores.get("scale"), e.partial, e.regional, e.private),
+            *map(e.light_used.get, _POWER),
+            *(scores.get("tuning", {}).get(name, {}).get("mean") for name in _TUNING),
+            *(e.overheats, e.setup.spec.convention),
         )
 
     headings = (
@@ -81,6 +90,7 @@ def experiment_scores(experiments: QuerySet[Experiment]) -> bytes:
         *("engine", "status", "targets", "trials", "mean_drive"),
         *(f"{name}{end}" for name in ("error_removed", *_METRICS) for end in ("", "_low", "_high")),
         *("scale", "partial", "regional", "private"),
+        *(*_POWER, *_TUNING, "overheats", "convention"),
     )
     rows = experiments.prefetch_related(None).prefetch_related("tags")
     return _csv(headings, map(row, rows.iterator(500)))

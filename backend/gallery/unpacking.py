@@ -29,7 +29,7 @@ from simulation.trials import MOST_STORED_SPIKES
 
 _MOST_MEMBER_BYTES, _MOST_FILM_BYTES = 64 * 2**20, 2**30
 _MOST_STORED_BYTES = 8 * 2**30
-_MOST_HZ = 1e6
+_MOST_HZ, _MOST_PIXELS = 1e6, 2048
 
 
 class _Rule(NamedTuple):
@@ -114,6 +114,7 @@ class Unpacking:
             "rates_hz": _Rule(self.spec.grid.shape, _MOST_HZ),
             "pattern": _Rule(self.spec.leds.shape, 1, is_needed=False),
             "region": _Rule(self.spec.grid.shape, 1, bool, is_needed=False),
+            "picture": _Rule((range(1, _MOST_PIXELS + 1),) * 2, 1, is_needed=False),
         }
         arrays = _arrays(self.archive, member_name(index, "target"), rules)
         self.spec.check_targets(arrays["rates_hz"])
@@ -126,6 +127,8 @@ class Unpacking:
             source=entry["file"],
             notes=entry["notes"],
             has_pattern="pattern" in arrays,
+            has_picture="picture" in arrays,
+            grating=entry.get("grating"),
             has_region="region" in arrays,
             file=self._store("targets", arrays),
         )
@@ -137,7 +140,8 @@ class Unpacking:
 
     def own_light(self, entry: dict[str, Any], stated: dict[str, Any], trials: int) -> Pattern:
         leds, timing = self.spec.leds, Timing(**stated["timing"])
-        film = (range(2, MOST_DRIVES // leds.count**2 + 1), 1, *leds.shape)
+        colours = range(1, len(self.spec.opsins) + 1)
+        film = (range(1, MOST_DRIVES // leds.count**2 + 1), colours, *leds.shape)
         rules = {"pattern": _Rule(leds.shape, 1), "drives": _Rule(film, 1, is_needed=False)}
         arrays = _arrays(self.archive, member_name(0, "pattern"), rules)
         light = timing.light(arrays.get("drives", arrays["pattern"]), self.spec)

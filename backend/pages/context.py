@@ -9,6 +9,7 @@ from backend.setups.models import DEFAULT_SETUP, SetupRow
 from backend.web.responses import RATE_COLOURS
 
 _SETUP_COOKIE = "optoscribe_setup"
+_OFFERED = (DEFAULT_SETUP, "small", "thesis")
 
 
 def setup_names() -> list[str]:
@@ -17,13 +18,19 @@ def setup_names() -> list[str]:
         name: not when
         for name, when in SetupRow.objects.order_by("pk").values_list("name", "deleted")
     }
-    return [name for name in {**is_kept, DEFAULT_SETUP: 0, "thesis": 0} if is_kept.get(name, True)]
+    return [name for name in {**is_kept, **dict.fromkeys(_OFFERED)} if is_kept.get(name, True)]
 
 
 def chosen_setup(request: HttpRequest) -> str:
-    """The one that the address names, or else the one that this browser was last shown."""
+    """The one that the address names, or else the one that this browser was last shown.
+
+    Failing both, it is the default, unless the lab has never begun that and has another.
+    """
     names = setup_names() or [DEFAULT_SETUP]
-    asked = request.GET.get("setup"), request.COOKIES.get(_SETUP_COOKIE)
+    is_begun = (
+        SetupRow.objects.filter(name=DEFAULT_SETUP).exclude(job=None, fingerprint="").exists()
+    )
+    asked = request.GET.get("setup"), request.COOKIES.get(_SETUP_COOKIE), is_begun and DEFAULT_SETUP
     return next((name for name in asked if name and name in names), names[0])
 
 

@@ -83,4 +83,5 @@ def compare(request: HttpRequest) -> HttpResponse:
 def batch(request: HttpRequest, pk: int) -> HttpResponse:
     first = get_list_or_404(privacy.experiments(member(request)), batch=pk)[0]
     context = {"first": first, "start": start_of(request, id=pk), "sigma_um": COLUMN_SIGMA_UM}
+    context["setup"] = first.setup.name
     return render(request, "batch.html", context)

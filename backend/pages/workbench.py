@@ -7,13 +7,13 @@ from backend.accounts.authentication import member
 from backend.experiments import privacy
 from backend.experiments.submission import MAX_TRIALS
 from backend.pages.context import chosen_setup, setup_names, start_of
-from backend.targets.choices import ChoicesSerializer
+from backend.targets.choices import MAX_SEEN_TRIALS, ChoicesSerializer
 from decoder.target_kinds import TARGET_KINDS
 from readers.files import FORMATS
 from readers.tables.columns import ROLES
 from simulation.engines.registry import available_engines
 from simulation.maps import COLUMN_SIGMA_UM
-from simulation.prosthesis.spread import WAVELENGTH_NM
+from simulation.vision.films import Grating
 
 
 def workbench(request: HttpRequest, pk: int | None = None) -> HttpResponse:
@@ -31,9 +31,10 @@ def workbench(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         "endings": ",".join([*FORMATS, ".py"]),
         "choices": ChoicesSerializer().fields,
         "roles": ROLES,
+        "grating": Grating(0),
+        "max_seen_trials": MAX_SEEN_TRIALS,
         "max_trials": MAX_TRIALS,
         "sigma_um": COLUMN_SIGMA_UM,
-        "wavelength_nm": WAVELENGTH_NM,
     }
     return render(request, "workbench.html", context)
 

@@ -26,6 +26,7 @@ class CellsSerializer(Shape):
     name = serializers.CharField()
     count = serializers.IntegerField()
     has_opsin = serializers.BooleanField()
+    expressing = serializers.IntegerField(help_text="How many of them do.")
     x_um, y_um, depth_um = _numbers(), _numbers(), _numbers()
 
 
@@ -36,6 +37,7 @@ class SetupAnatomySerializer(Shape):
     orientation_deg = serializers.ListField(child=_numbers())
     populations = CellsSerializer(many=True, help_text="With the places of a sample of each.")
     leds = GridSerializer()
+    shift_um = serializers.ListField(child=serializers.FloatField(), help_text="Of the array.")
     map = GridSerializer()
 
 
@@ -54,7 +56,9 @@ def anatomy_fields(setup: SetupRow) -> dict[str, Any]:
             n: _listed(getattr(model.cortex, n)[sample]) for n in ("x_um", "y_um", "depth_um")
         }
         has_opsin = name in spec.opsin_populations
-        populations.append({"name": name, "count": count, "has_opsin": has_opsin, **places})
+        expressing = np.count_nonzero(model.prosthesis.strengths[cells]) * has_opsin
+        facts = {"name": name, "count": count, "has_opsin": has_opsin, "expressing": expressing}
+        populations.append(facts | places)
     others = SetupRow.objects.filter(KEPT, cortex=setup.cortex).exclude(pk=setup.pk)
     return {
         "cortex": setup.cortex,
@@ -63,5 +67,6 @@ def anatomy_fields(setup: SetupRow) -> dict[str, Any]:
         "orientation_deg": _listed(orientation_map(model)[0]),
         "populations": populations,
         "leds": vars(spec.leds),
+        "shift_um": spec.shift_um,
         "map": vars(spec.grid),
     }

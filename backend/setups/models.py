@@ -13,7 +13,7 @@ from backend.storage.keeping import KEPT, Kept
 from simulation.errors import InputError
 from simulation.spec import PRESETS, SetupSpec
 
-DEFAULT_SETUP = "small"
+DEFAULT_SETUP = "implant"
 #: The folder of a home that holds them.
 CORTICES = "cortices"
 

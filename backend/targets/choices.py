@@ -4,7 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from backend.web.schema import Shape
+from backend.web.schema import WithNumbers
 from readers.cell_maps import ABSENT, SURFACES
 from readers.geometry import ORIGINS
 from readers.stacks import PARTS
@@ -48,7 +48,7 @@ _UNITS = {
 }
 
 
-class ChoicesSerializer(Shape):
+class ChoicesSerializer(WithNumbers):
     """The fields of `Choices`."""
 
     variable = _text("Variable", "Which of the file's variables, or of a workbook's sheets.")
@@ -85,8 +85,3 @@ class ChoicesSerializer(Shape):
     pixel_um = _number("µm per pixel", "By default, the map fills the setup's.", 0.01, 10_000)
     x_um = _number("Centre x, µm", "Where its middle lies, right of the array's.", -1e5, 1e5)
     y_um = _number("Centre y, µm", "Where its middle lies, above the array's.", -1e5, 1e5)
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if unsound := [name for name, value in attrs.items() if value != value]:
-            raise serializers.ValidationError({unsound[0]: ["A valid number is required."]})
-        return attrs

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any, cast
 
 import numpy as np
@@ -11,14 +12,26 @@ from backend.storage.files import WithArrays, new_file
 from backend.storage.keeping import Kept
 from decoder.target_kinds import TARGET_KINDS, TargetKind
 from simulation import storage
+from simulation.vision.films import Grating, Scene
 
 
 def checksum_of(rates_hz: np.ndarray) -> str:
     return storage.checksum([np.ascontiguousarray(rates_hz, "<f4")])
 
 
+def arrays_of(
+    rates_hz: np.ndarray,
+    pattern: np.ndarray | None,
+    seen: Scene | None,
+    region: np.ndarray | None = None,
+) -> dict[str, np.ndarray]:
+    """What a target's file holds."""
+    arrays = {"rates_hz": rates_hz, "pattern": pattern, "region": region, "picture": seen}
+    return {name: array for name, array in arrays.items() if isinstance(array, np.ndarray)}
+
+
 class Target(WithArrays, Kept):
-    """A wanted map. Its file holds `rates_hz`, and may hold a `pattern` and a `region`."""
+    """A wanted map. Its file holds `rates_hz`, and maybe a `pattern`, `region` or `picture`."""
 
     setup = models.ForeignKey(SetupRow, models.PROTECT, related_name="targets")
     name = models.CharField(max_length=200)
@@ -32,6 +45,10 @@ class Target(WithArrays, Kept):
     attached = models.BooleanField(default=False)
     #: Whether a known pattern evoked it.
     has_pattern = models.BooleanField()
+    #: Whether it is the map of seeing a picture, simulated or predicted.
+    has_picture = models.BooleanField(default=False)
+    #: The fields of the `Grating` whose map it is, if any.
+    grating = models.JSONField(null=True)
     #: Whether it covers only some of the bins.
     has_region = models.BooleanField(default=False)
     #: The name of the file that it was read from.
@@ -57,10 +74,10 @@ class Target(WithArrays, Kept):
         *,
         kind: TargetKind,
         region: np.ndarray | None = None,
+        seen: Scene | None = None,
         **fields: Any,
     ) -> Target:
-        arrays = {"rates_hz": rates_hz, "pattern": pattern, "region": region}
-        with new_file("targets", **{k: v for k, v in arrays.items() if v is not None}) as file:
+        with new_file("targets", **(arrays := arrays_of(rates_hz, pattern, seen, region))) as file:
             return cls.objects.create(
                 setup=setup,
                 name=name,
@@ -69,6 +86,8 @@ class Target(WithArrays, Kept):
                 checksum=checksum_of(rates_hz),
                 has_pattern=pattern is not None,
                 has_region=region is not None,
+                has_picture="picture" in arrays,
+                grating=asdict(seen) if isinstance(seen, Grating) else None,
                 notes=list(notes),
                 file=file,
                 **fields,
@@ -80,6 +99,12 @@ class Target(WithArrays, Kept):
 
     def region(self) -> np.ndarray | None:
         return self.array("region") if self.has_region else None
+
+    def scene(self) -> Scene | None:
+        """What the eye saw, if that made it."""
+        if self.grating:
+            return Grating(**self.grating)
+        return self.array("picture") if self.has_picture else None
 
     def masked_hz(self) -> np.ndarray:
         """With NaN outside its region."""

@@ -18,10 +18,10 @@ from backend.jobs.lease import Lease
 from backend.setups import building, cortices
 from backend.setups.models import SetupRow
 from backend.storage import home
-from backend.targets.models import checksum_of
+from backend.targets.models import arrays_of, checksum_of
 from backend.upkeep.inventory import damage_at, files_in
 from decoder import schedule
-from decoder.kinds import OPTIMISED, PROPORTIONAL
+from decoder.kinds import ANTOLIK, OPTIMISED, PROPORTIONAL
 from learning import files
 from simulation import setups, storage
 from simulation.errors import DamagedError, InputError
@@ -69,7 +69,7 @@ def _mend_decoder(decoder: DecoderRow, say: Say) -> None:
                 twin, header.kind, header.setup, files.Contents(header.settings, weights), {}
             )
         return
-    if decoder.kind == PROPORTIONAL.name:
+    if decoder.kind in (PROPORTIONAL.name, ANTOLIK.name):
         contents = files.Contents(decoder.settings, {})
     elif twin and twin.exists():
         contents = files.Contents(decoder.settings, files.read(twin)[1])
@@ -105,8 +105,7 @@ def _mend_samples(setup: SetupRow, say: Say) -> Iterator[str]:
         computed = {checksum_of(each.rates_hz): each for each in compute(setup)} if lost else {}
         for target in lost:
             if sample := computed.get(target.checksum):
-                pattern = {} if sample.pattern is None else {"pattern": sample.pattern}
-                storage.save_arrays(target.path, {"rates_hz": sample.rates_hz, **pattern})
+                storage.save_arrays(target.path, arrays_of(*sample[1:]))
                 say(f"The sample {target} was made again exactly.")
             else:
                 yield f"the sample {target} ({target.file})"

@@ -68,6 +68,7 @@ def create_percept(
             title or Path(file.name).stem[:200],
             rates_hz,
             kind="prediction",
+            seen=picture,
             owner=owner,
             notes=[*outcome.reading.notes, note],
             source=file.name[:200],

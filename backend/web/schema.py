@@ -71,3 +71,12 @@ def sends_file[View: Callable[..., Any]](
 
 def floats(about: str | None = None) -> serializers.ListField:
     return serializers.ListField(child=serializers.FloatField(), help_text=about)
+
+
+class WithNumbers(Shape):
+    """A form that refuses NaN, which passes any field's bounds."""
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if unsound := [name for name, value in attrs.items() if value != value]:
+            raise serializers.ValidationError({unsound[0]: ["A valid number is required."]})
+        return attrs

@@ -77,6 +77,9 @@ class Api:
     def array(self, method: str, path: str, **more: Any) -> np.ndarray:
         return np.asarray(np.load(io.BytesIO(self.send(method, path, **more).content)))
 
+    def arrays(self, method: str, path: str, **more: Any) -> dict[str, np.ndarray]:
+        return dict(np.load(io.BytesIO(self.send(method, path, **more).content)))
+
     def pages(self, path: str, **params: Any) -> Iterator[Any]:
         offset = 0
         while rows := self.get(path, offset=offset, **params)["results"]:

@@ -29,7 +29,7 @@ class Client:
     """
 
     def __init__(
-        self, url: str | None = None, token: str | None = None, setup: str = "small"
+        self, url: str | None = None, token: str | None = None, setup: str = "implant"
     ) -> None:
         if not (token := token or os.environ.get("OPTOSCRIBE_TOKEN")):
             raise OptoscribeError("Give a token from your account page, or set OPTOSCRIBE_TOKEN.")
@@ -72,6 +72,15 @@ class Client:
         for note in stored["notes"]:
             print(f"{stored['name']}: {note}", file=sys.stderr)
         return int(stored["id"])
+
+    def grating(self, orientation_deg: float, **fields: Any) -> int:
+        """Store the mean map of seeing a drifting grating as a target. Return its id."""
+        request = {"setup": self.setup, "orientation_deg": float(orientation_deg), **fields}
+        return int(self.api.post("targets/grating/", json=request)["id"])
+
+    def light(self, pattern: ArrayLike) -> dict[str, np.ndarray]:
+        """A pattern's power, heat and warming, and its flux at each L23E cell."""
+        return self.api.arrays("POST", f"setups/{self.setup}/light/", files={"file": npy(pattern)})
 
     def submit(
         self, target_ids: Sequence[int], decoder: str = "optimised", **fields: Any

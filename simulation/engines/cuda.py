@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numba import config, cuda
 
-from simulation.cortex.model import BLOCK, STEPS_PER_MS, most_spikes
+from simulation.cortex.model import STEPS_PER_MS, most_spikes
 from simulation.engines import cuda_kernel
 from simulation.engines.base import SteppedEngine
 from simulation.engines.native import WarmCortex
@@ -59,7 +59,7 @@ class CudaEngine(SteppedEngine):
     def _room_for(self, trials: int) -> int:
         """How many fit, if that many do."""
         flights = 2 * self.warm.network.flight_capacity * cuda_kernel.FLIGHT_COLUMNS
-        currents = STRETCH_MS * self.setup.cortex.cell_count
+        currents = 2 * STRETCH_MS * self.setup.cortex.cell_count
         each = 8 * (flights + self.most_spikes + self.inbox_size + currents)
         each += sum(array.nbytes for array in self.warm.state[:3])
         free = cuda.current_context().get_memory_info().free
@@ -81,12 +81,14 @@ class _Opsins:
 
     def __init__(self, setup: Setup, trials: int) -> None:
         self._lightings = [Lighting(setup.prosthesis) for _ in range(trials)]
-        self._states, self._lit = _per_trial(self._lightings[0].first_states(), trials), set[int]()
-        self._cells = self._lightings[0].blocks * BLOCK
-        self._currents_pa = cuda.device_array((trials, STRETCH_MS, self._cells), np.float32)
+        first = self._lightings[0]
+        self._states, self._lit = _per_trial(first.first_states(), trials), set[int]()
+        self._tables = cuda.to_device(first.constants), cuda.to_device(first.expression)
+        self._opsins, self._cells = len(first.constants), len(first.expression)
+        self._opened = cuda.device_array((trials, STRETCH_MS, 2, self._cells), np.float32)
 
     def advance(self, stimuli: Sequence[Stimulus]) -> Any:
-        """Their currents, or None while no trial has had light."""
+        """What they open, or None while no trial has had light."""
         exposures = {
             trial: exposure
             for trial, (drives, frames, _) in enumerate(stimuli)
@@ -95,18 +97,19 @@ class _Opsins:
         if not exposures:
             return None
         trials, duration_ms = len(stimuli), len(stimuli[0].frames)
-        most = max(len(exposure.fluxes) for exposure in exposures.values())
-        fluxes = np.zeros((trials, most, self._cells), np.float32)
-        rows, steps = (np.zeros((trials, duration_ms + more), np.int32) for more in (1, 0))
+        most = max(exposure.light.shape[1] for exposure in exposures.values())
+        light = np.zeros((trials, self._opsins, most, 2, self._cells), np.float32)
+        rows = np.zeros((trials, duration_ms + 1), np.int32)
+        steps = np.zeros((trials, self._opsins, duration_ms), np.int32)
         for trial, exposure in exposures.items():
-            fluxes[trial, : len(exposure.fluxes)], rows[trial], steps[trial] = exposure
+            light[trial, :, : exposure.light.shape[1]], rows[trial], steps[trial] = exposure
             if trial not in self._lit:
                 self._states[trial].copy_to_device(self._lightings[trial].first_states())
         self._lit = set(exposures)
         cuda_kernel.step_opsins[(_BLOCKS, trials), _THREADS](
-            self._states, *map(cuda.to_device, (fluxes, rows, steps)), self._currents_pa
+            *self._tables, self._states, *map(cuda.to_device, (light, rows, steps)), self._opened
         )
-        return self._currents_pa
+        return self._opened
 
 
 class CudaRun(Run):
@@ -128,19 +131,20 @@ class CudaRun(Run):
             *(_per_trial(a, count) for a in (state.cells, state.last_spike, state.resources)),
         )
         self._spikes = cuda.device_array((count, engine.most_spikes), np.int64)
-        self._no_current = _per_trial(np.zeros((STRETCH_MS, 1), np.float32), count)
+        self._unlit = _per_trial(np.zeros((STRETCH_MS, 2, 1), np.float32), count)
+        self._unseen = _per_trial(np.zeros((STRETCH_MS, 1), np.float32), count)
         self._engine, self._opsins = engine, _Opsins(engine.setup, count)
         self._step_now, self._side = WARM_UP_MS * STEPS_PER_MS, 0
         for done_ms in range(0, blank_ms := engine.setup.spec.blank_ms, STRETCH_MS):
             self._launch(min(STRETCH_MS, blank_ms - done_ms))
 
     def _launch(
-        self, duration_ms: int, lit_pa: Any = None, seen_pa: Any = None, first_seen: int = 0
+        self, duration_ms: int, lit: Any = None, seen_pa: Any = None, first_seen: int = 0
     ) -> Any:
         """One stretch. Return how many spikes each trial has listed."""
         engine, first, shape = self._engine, self._step_now, ((_BLOCKS, self.trials), _THREADS)
         window, listed = engine.warm.network.window, cuda.to_device(np.zeros(self.trials, np.int32))
-        currents = (self._no_current if own is None else own for own in (lit_pa, seen_pa))
+        currents = self._unlit if lit is None else lit, self._unseen if seen_pa is None else seen_pa
         fixed = (*engine.tables, *self._own, *self._in_flight, self._spikes, listed, *currents)
         deliver, step_cells = cuda_kernel.deliver[shape], cuda_kernel.step_cells[shape]
         self._step_now += duration_ms * STEPS_PER_MS

@@ -26,7 +26,7 @@ from simulation.engines.network import (
     inbox_start,
     launch,
 )
-from simulation.prosthesis.opsin import C2, O1, O2, opsin_current_pa, opsin_step
+from simulation.prosthesis.kinetics import C2, O1, O2, opsin_step, passed, read_kinetics
 
 # Numba fills this module in at run time, and its simulator swaps this very name.
 cuda: Any = numba.cuda
@@ -72,19 +72,29 @@ def deliver(
 
 
 @_kernel
-def step_opsins(states: Any, fluxes: Any, rows: Any, steps: Any, lit_pa: Any) -> None:
-    """One thread takes one cell's opsin through a stretch, under its trial's `Exposure`."""
+def step_opsins(
+    constants: Any, expression: Any, states: Any, light: Any, rows: Any, steps: Any, lit: Any
+) -> None:
+    """One thread takes one cell's opsins through a stretch, under its trial's `Exposure`."""
     trial, thread = cuda.blockIdx.y, cuda.blockIdx.x * cuda.blockDim.x + cuda.threadIdx.x
-    for cell in range(thread, fluxes.shape[2], cuda.gridDim.x * cuda.blockDim.x):
-        own = states[trial, cell // BLOCK, cell % BLOCK :]
-        c1, o1, c2, o2 = own[0], own[O1 * BLOCK], own[C2 * BLOCK], own[O2 * BLOCK]
-        for ms in range(steps.shape[1]):
-            before = fluxes[trial, rows[trial, ms], cell]
-            after, count = fluxes[trial, rows[trial, ms + 1], cell], steps[trial, ms]
-            for step in range(count):
-                c1, o1, c2, o2 = opsin_step(c1, o1, c2, o2, before, after, step, count)
-            lit_pa[trial, ms, cell] = opsin_current_pa(o1, o2)
-        own[0], own[O1 * BLOCK], own[C2 * BLOCK], own[O2 * BLOCK] = c1, o1, c2, o2
+    for cell in range(thread, len(expression), cuda.gridDim.x * cuda.blockDim.x):
+        for opsin in range(len(constants)):
+            k, seen = read_kinetics(constants[opsin]), light[trial, opsin, :, :, cell]
+            own = states[trial, opsin, cell // BLOCK, cell % BLOCK :]
+            shares = own[0], own[O1 * BLOCK], own[C2 * BLOCK], own[O2 * BLOCK]
+            for ms in range(steps.shape[2]):
+                before, now = seen[rows[trial, ms], 0], rows[trial, ms + 1]
+                o1, o2, count = float32(0), float32(0), steps[trial, opsin, ms]
+                for step in range(count):
+                    shares, first_open, second_open = opsin_step(
+                        k, shares, before, seen[now, 0], seen[now, 1], step, count
+                    )
+                    o1, o2 = o1 + first_open, o2 + second_open
+                pa, ns = passed(k, o1, o2, expression[cell])
+                if opsin:
+                    pa, ns = pa + lit[trial, ms, 0, cell], ns + lit[trial, ms, 1, cell]
+                lit[trial, ms, 0, cell], lit[trial, ms, 1, cell] = pa, ns
+            own[0], own[O1 * BLOCK], own[C2 * BLOCK], own[O2 * BLOCK] = shares
 
 
 @_device_function
@@ -108,11 +118,12 @@ def step_cells(
     populations: Any, constants: Any, projections: Any, row_starts: Any,
     keys: Any, cells: Any, last_spike: Any, resources: Any, inbox: Any,
     flights: Any, counts: Any, spikes: Any, spike_counts: Any,
-    lit_pa: Any, seen_pa: Any, first_seen: int, first_step: int, side: int, now: int, window: int,
+    lit: Any, seen_pa: Any, first_seen: int, first_step: int, side: int, now: int, window: int,
 ) -> None:  # fmt: skip
     """One thread takes one cell through the window, in registers.
 
-    Currents are shaped (trial, ms, cell), for a stretch from `first_step`. Its spikes are listed.
+    `lit` is shaped (trial, ms, field of `Opened`, cell) and `seen_pa` (trial, ms, cell), for a
+    stretch from `first_step`. Its spikes are listed.
     """
     trial, thread = cuda.blockIdx.y, cuda.blockIdx.x * cuda.blockDim.x + cuda.threadIdx.x
     if thread == 0:
@@ -131,9 +142,9 @@ def step_cells(
             own[EXCITATION],
             own[INHIBITION],
         )
-        current, ms = float32(0), (now - first_step) // STEPS_PER_MS
-        if cell < lit_pa.shape[2]:
-            current = lit_pa[trial, ms, cell]
+        current, opened, ms = float32(0), float32(0), (now - first_step) // STEPS_PER_MS
+        if cell < lit.shape[3]:
+            current, opened = lit[trial, ms, 0, cell], lit[trial, ms, 1, cell]
         if first_seen <= cell < first_seen + seen_pa.shape[2]:
             current += seen_pa[trial, ms, cell - first_seen]
         excitation = inbox_start(populations, index, 0, window) + member
@@ -149,7 +160,7 @@ def step_cells(
                 inbox[trial, excitation] = inbox[trial, inhibition] = 0
                 excitation += population["stride"]
                 inhibition += population["stride"]
-                drift, w = equations.adex_drift(c, v, w, ge, gi, current)
+                drift, w = equations.adex_drift(c, v, w, ge, gi, current, opened)
                 runaway = equations.adex_runaway(c, v, drift)
                 v, w, wait, fired = equations.adex_finish(c, v, w, wait, drift, runaway)
             else:

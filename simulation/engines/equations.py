@@ -109,13 +109,18 @@ def conductance_step(mean: Any, quanta: Any, decay: Any, quantum: Any) -> Any:
 
 
 @inlined
-def adex_drift(c: Constants, v: Any, w: Any, ge: Any, gi: Any, current: Any) -> tuple[Any, Any]:
-    """First part of a step: the potential's change by its linear terms, and the new adaptation."""
+def adex_drift(
+    c: Constants, v: Any, w: Any, ge: Any, gi: Any, current: Any, opened: Any
+) -> tuple[Any, Any]:
+    """First part of a step: the potential's change by its linear terms, and the new adaptation.
+
+    `opened` is the opsins' conductance, and `current` has what that would pass at 0 mV.
+    """
     half = float32(0.5)
     w_change = (c.adaptation * (v - c.rest) - w) * c.adaptation_rate
-    drive = current - (w + half * w_change) + c.leak * (c.rest - v)
+    drive = current - opened * v - (w + half * w_change) + c.leak * (c.rest - v)
     drive += ge * (c.excitatory_reversal - v) + gi * (c.inhibitory_reversal - v)
-    z = (c.leak + ge + gi) * c.mv_per_pa
+    z = (c.leak + opened + ge + gi) * c.mv_per_pa
     return drive * c.mv_per_pa / (float32(1) + z * (half + z * float32(1 / 12))), w + w_change
 
 

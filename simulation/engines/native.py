@@ -19,7 +19,7 @@ from simulation.engines.network import (
 )
 from simulation.engines.runs import STRETCH_MS, Run, Stimulus, stimuli_of
 from simulation.parallel import core_count, in_threads
-from simulation.prosthesis.exposure import Photocurrents
+from simulation.prosthesis.exposure import Opened, Photocurrents
 from simulation.setups import Setup
 from simulation.trials import Spikes, Trial
 from simulation.vision.gaze import Sight
@@ -77,19 +77,19 @@ class LiveCortex:
         if blank_ms:
             self.drive(darkness(blank_ms))
 
-    def advance(self, lit_pa: np.ndarray, sight: Sight = _NOTHING_SEEN) -> Spikes:
+    def advance(self, opened: Opened, sight: Sight = _NOTHING_SEEN) -> Spikes:
         """One stretch at most. A cell that a current has reached must be given one from then on."""
         spikes = self._warm.spike_buffer()
         count = advance(
             self._warm.network, self.state, self._inbox, self._ms * STEPS_PER_MS,
-            lit_pa, *sight, self._key, spikes,
+            opened.pa, opened.ns, *sight, self._key, spikes,
         )  # fmt: skip
-        self._ms += len(lit_pa)
+        self._ms += len(opened.pa)
         return Spikes(spikes[:count, 0].copy(), spikes[:count, 1] - self._first_step)
 
     def drive(self, currents_pa: np.ndarray) -> Spikes:
         parts = np.split(currents_pa, range(STRETCH_MS, len(currents_pa), STRETCH_MS))
-        return Spikes.joined([self.advance(np.ascontiguousarray(p, np.float32)) for p in parts])
+        return Spikes.joined([self.advance(Opened.of_currents(p)) for p in parts])
 
 
 class _LiveTrial:

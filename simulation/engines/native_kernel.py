@@ -22,6 +22,7 @@ from simulation.engines.network import (
     END,
     EXCITATION,
     INHIBITION,
+    OPENED,
     ORIGIN,
     POTENTIAL,
     QUANTA,
@@ -86,8 +87,9 @@ def _adex_block(
             cells[INHIBITION + i], inhibition[i], c.inhibitory_decay, c.inhibitory_quantum
         )
         cells[DRIFT + i], cells[ADAPTATION + i] = equations.adex_drift(
-            c, cells[POTENTIAL + i], cells[ADAPTATION + i], ge, gi, cells[CURRENT + i]
-        )
+            c, cells[POTENTIAL + i], cells[ADAPTATION + i], ge, gi,
+            cells[CURRENT + i], cells[OPENED + i],
+        )  # fmt: skip
         cells[EXCITATION + i], cells[INHIBITION + i] = ge, gi
         excitation[i] = inhibition[i] = 0
     for i in range(BLOCK):
@@ -191,13 +193,19 @@ def _inject(
     state: State,
     index: int,
     lit_pa: np.ndarray,
+    lit_ns: np.ndarray,
     seen_pa: np.ndarray,
     first_seen: int,
 ) -> None:
     """Set the current of each cell that light or vision reaches to the sum of both."""
     population = network.populations[index]
     first, count = population["first_cell"], population["count"]
-    lit = lit_pa[first : first + count]
+    lit, conductances = lit_pa[first : first + count], lit_ns[first : first + count]
+    for start in range(0, len(conductances), BLOCK):
+        opened = state.cells[population["first_block"] + start // BLOCK, OPENED:]
+        own = conductances[start : start + BLOCK]
+        for i in range(len(own)):
+            opened[i] = own[i]
     seen = seen_pa[first - first_seen :][:count] if first >= first_seen else seen_pa[:0]
     for start in range(0, max(len(lit), len(seen)), BLOCK):
         current = state.cells[population["first_block"] + start // BLOCK, CURRENT:]
@@ -215,13 +223,14 @@ def advance(
     inbox: np.ndarray,
     first_step: int,
     lit_pa: np.ndarray,
+    lit_ns: np.ndarray,
     seen_pa: np.ndarray,
     looks: np.ndarray,
     first_seen: int,
     key: Any,
     spikes: np.ndarray,
 ) -> int:
-    """Run one millisecond per row of `lit_pa`, whose columns are the leading cells.
+    """Run one millisecond per row of `lit_pa` and `lit_ns`, which are an `Opened`.
 
     The next three are a `Sight`, whose first cell must be the first of a population.
     `inbox` is zeros, shaped (receptor, window * largest stride). Spikes are written to `spikes`
@@ -234,7 +243,9 @@ def advance(
             stride = network.populations[index]["stride"]
             if step % STEPS_PER_MS == 0:
                 ms = step // STEPS_PER_MS
-                _inject(network, state, index, lit_pa[ms], seen_pa[looks[ms]], first_seen)
+                _inject(
+                    network, state, index, lit_pa[ms], lit_ns[ms], seen_pa[looks[ms]], first_seen
+                )
             for p in range(len(network.projections)):
                 projection = network.projections[p]
                 if projection["target"] == index:

@@ -26,7 +26,7 @@ from simulation.engines.runs import stimuli_of
 from simulation.errors import EngineError, InputError
 from simulation.memory import reserving
 from simulation.parallel import core_count
-from simulation.prosthesis.exposure import Photocurrents
+from simulation.prosthesis.exposure import Opened, Photocurrents
 from simulation.trials import Spikes, Trial
 
 _BYTES_PER_SYNAPSE = 200
@@ -72,9 +72,9 @@ class NestCortex:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def _ask(self, currents_pa: np.ndarray, check: Check) -> np.ndarray:
+    def _ask(self, opened: np.ndarray, check: Check) -> np.ndarray:
         assert self.process.stdin and self.process.stdout
-        np.save(self._folder / "currents.npy", currents_pa)
+        np.save(self._folder / "opened.npy", opened)
         with suppress(BrokenPipeError):  # reported below, with the reason
             self.process.stdin.write(b"\n")
         answer = self._reader.submit(self.process.stdout.readline)
@@ -87,15 +87,13 @@ class NestCortex:
         self.seconds += json.loads(answer.result())["seconds"]
         return np.asarray(np.load(self._folder / "spikes.npy"))
 
-    def drive(
-        self, blank_ms: int, parts_pa: Iterable[np.ndarray], check: Check = carry_on
-    ) -> Spikes:
-        """Run a blank of 1 ms or more, then record under each part's currents in turn."""
+    def drive(self, blank_ms: int, parts: Iterable[Opened], check: Check = carry_on) -> Spikes:
+        """Run a blank of 1 ms or more, then record under each part in turn."""
         # NEST must be given each current a millisecond ahead, so the blank is one row short.
-        blank, end = (np.zeros((rows, 0), np.float32) for rows in (blank_ms - 1, 1))
+        blank, end = Opened.none(blank_ms - 1), Opened.none(1)
         waiting, answers, first_ms, self.seconds = [], [], self._now_ms + blank_ms, 0.0
-        for part in chain([blank], parts_pa, [end]):
-            waiting.append(np.pad(part, ((0, 0), (0, self._driven_cells - part.shape[1]))))
+        for part in chain([blank], parts, [end]):
+            waiting.append(np.stack(part.of_cells(self._driven_cells), 1))
             if (duration_ms := sum(map(len, waiting))) >= _REQUEST_MS or part is end:
                 answers.append(self._ask(np.concatenate(waiting), check))
                 waiting, self._now_ms = [], self._now_ms + duration_ms
@@ -106,7 +104,7 @@ class NestCortex:
 
     def run(self, blank_ms: int, currents_pa: np.ndarray, check: Check = carry_on) -> Spikes:
         """As `WarmCortex.run`."""
-        return self.drive(blank_ms, [currents_pa], check)
+        return self.drive(blank_ms, [Opened.of_currents(currents_pa)], check)
 
 
 class NestEngine(Engine):
@@ -122,5 +120,5 @@ class NestEngine(Engine):
                         NestCortex(setup.cortex, driven, seed=key, threads=self.threads)
                     )
                 opsins = Photocurrents(setup.prosthesis)
-                parts_pa = (opsins.of_each_cell(s.drives, s.frames) for s in stimulus.stretches())
-                yield cortex.drive(setup.spec.blank_ms, parts_pa, check)
+                parts = (opsins.advance(s.drives, s.frames) for s in stimulus.stretches())
+                yield cortex.drive(setup.spec.blank_ms, parts, check)

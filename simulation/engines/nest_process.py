@@ -1,7 +1,8 @@
 """A cortex in NEST. This runs as its own process, since NEST has one global kernel.
 
-Usage: FOLDER THREADS SEED. Each line on standard input asks for one run, whose currents are in
-FOLDER. Each line on standard output says that its spikes are there, and how long NEST took.
+Usage: FOLDER THREADS SEED. Each line on standard input asks for one run, whose currents and
+conductances are in FOLDER. Each line on standard output says that its spikes are there, and
+how long NEST took.
 """
 
 import json
@@ -23,6 +24,32 @@ from simulation.engines.network import WARM_UP_MS, start_potentials_mv
 _STRETCH_MS = 50  # NEST holds the GIL while it runs, and we must notice being abandoned
 _CONNECT_CHUNK = 2_000_000
 _DEVICE_DELAY_MS = 0.5  # a shorter one would slow NEST, which synchronises at its shortest delay
+
+
+class _Leaks:
+    """NEST's neuron has no input for a conductance, so an opsin's is added to its leak.
+
+    The leak also scales the exponential term, which a higher threshold undoes exactly. The current
+    that the opsin would pass at rest is injected.
+    """
+
+    def __init__(self, cells: Any, cortex: Cortex) -> None:
+        counts = [population.count for population in cortex.populations]
+        self._leak_ns, self._threshold_mv, self._slope_mv, self.rest_mv = (
+            np.repeat([getattr(p.neuron, name, 0) for p in cortex.populations], counts)[
+                : len(cells)
+            ]
+            for name in ("leak_ns", "threshold_mv", "slope_mv", "rest_mv")
+        )
+        self._cells, self.added_ns = cells, np.zeros(len(cells), np.float32)
+
+    def add(self, conductances_ns: np.ndarray) -> None:
+        changed = np.flatnonzero(conductances_ns != self.added_ns)
+        leak_ns, self.added_ns = self._leak_ns + conductances_ns, conductances_ns
+        threshold_mv = self._threshold_mv + self._slope_mv * np.log(leak_ns / self._leak_ns)
+        self._cells[changed.tolist()].set(
+            g_L=leak_ns[changed].tolist(), V_th=threshold_mv[changed].tolist()
+        )
 
 
 class _Network:
@@ -49,6 +76,7 @@ class _Network:
         self.recorder = nest.Create("spike_recorder", params={"time_in_steps": True})
         nest.Connect(self.cells, self.recorder)
         self.sources: Any = None
+        self.leaks: _Leaks
 
     def _connect(self, index: int) -> None:
         projection, name = self.cortex.projections[index], f"projection_{index}"
@@ -74,6 +102,7 @@ class _Network:
 
     def add_current_sources(self, count: int) -> None:
         if count:
+            self.leaks = _Leaks(self.cells[:count], self.cortex)
             self.sources = self.nest.Create("step_current_generator", count)
             self.nest.Connect(
                 self.sources, self.cells[:count], "one_to_one", {"delay": _DEVICE_DELAY_MS}
@@ -89,12 +118,14 @@ class _Network:
         self.now_ms += duration_ms
         return seconds
 
-    def run(self, currents_pa: np.ndarray) -> tuple[np.ndarray, float]:
-        """Run a millisecond for each row, which holds from the end of that millisecond.
+    def run(self, opened: np.ndarray) -> tuple[np.ndarray, float]:
+        """Run a millisecond for each row of an `Opened`, which holds from that millisecond's end.
 
         Return the spikes, as rows of cells and of steps since NEST began, and the seconds spent.
         """
+        currents_pa, conductances_ns = opened.swapaxes(0, 1)
         if currents_pa.size:
+            currents_pa = currents_pa - conductances_ns * self.leaks.rest_mv
             changes = np.flatnonzero(np.r_[True, np.diff(currents_pa, axis=0).any(1)])
             times_ms = self.now_ms + 1 + changes - _DEVICE_DELAY_MS
             levels = currents_pa[changes].T.astype(float)
@@ -102,7 +133,12 @@ class _Network:
                 [{"amplitude_times": times_ms, "amplitude_values": own} for own in levels]
             )
         self.recorder.n_events = 0
-        seconds = self.advance(len(currents_pa))
+        seconds, done_ms = 0.0, 0
+        for ms, own_ns in enumerate(conductances_ns if currents_pa.size else (), 1):
+            if not np.array_equal(own_ns, self.leaks.added_ns):
+                seconds, done_ms = seconds + self.advance(ms - done_ms), ms
+                self.leaks.add(own_ns)
+        seconds += self.advance(len(opened) - done_ms)
         events = self.recorder.events
         cell, step = np.array(events["senders"]) - 1, np.array(events["times"]) - 1
         return np.stack([cell, step])[:, np.lexsort((cell, step))].astype(np.int32), seconds
@@ -129,7 +165,7 @@ def main() -> None:
     network.add_current_sources(description["driven_cells"])
     network.advance(WARM_UP_MS)
     while requests.acquire():
-        spikes, seconds = network.run(np.load(folder / "currents.npy"))
+        spikes, seconds = network.run(np.load(folder / "opened.npy"))
         np.save(folder / "spikes.npy", spikes)
         print(json.dumps({"seconds": seconds}), file=answers)
 

@@ -9,8 +9,8 @@ from simulation.cortex.model import BLOCK, STEP_MS, STEPS_PER_MS, Adex, Cortex, 
 from simulation.engines.equations import QUANTA_PER_NS, fold_constants, release_step
 
 #: Where each variable starts in a block. `WAIT` counts refractory steps; the last two are scratch.
-POTENTIAL, ADAPTATION, WAIT, EXCITATION, INHIBITION, CURRENT, DRIFT, RUNAWAY = range(
-    0, 8 * BLOCK, BLOCK
+POTENTIAL, ADAPTATION, WAIT, EXCITATION, INHIBITION, CURRENT, OPENED, DRIFT, RUNAWAY = range(
+    0, 9 * BLOCK, BLOCK
 )
 #: The columns of a spike in flight: its next synapse, its row's end, the slot that delay 0
 #: would have counting from step 0, and the quanta that it delivers per contact.

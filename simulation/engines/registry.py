@@ -11,6 +11,8 @@ from simulation.cluster.setting import configured
 from simulation.compute import chosen_compute
 from simulation.errors import InputError
 from simulation.mozaik import installation
+from simulation.prosthesis.opsins import CHRIMSON_R
+from simulation.spec import SetupSpec
 
 if TYPE_CHECKING:
     from simulation.engines.base import Engine
@@ -28,12 +30,16 @@ class EngineKind:
     slow: bool = False
     #: Whether it takes any light, and not only a flash.
     plays_films: bool = True
+    #: What it cannot represent of a setup, or "".
+    misfit: Callable[[SetupSpec], str] = lambda _: ""
     #: Why this machine cannot run it, or "".
     obstacle: Callable[[], str] = str
     #: Whether pages should offer it, given no obstacle.
     proven: Callable[[], bool] = lambda: True
 
-    def require(self, is_flash: bool) -> None:
+    def require(self, spec: SetupSpec, *, is_flash: bool = True) -> None:
+        if misfit := self.misfit(spec):
+            raise InputError(misfit)
         if not (is_flash or self.plays_films):
             raise InputError(ONLY_FLASHES)
 
@@ -44,6 +50,17 @@ class EngineKind:
 
 def _nest_obstacle() -> str:
     return "" if find_spec("nest") else "The nest engine needs NEST. Run `make nest`."
+
+
+def _mozaik_misfit(spec: SetupSpec) -> str:
+    lacking = {
+        "physical light": spec.is_physical,
+        **{f"the opsin {opsin.name}": opsin is not CHRIMSON_R for opsin in spec.opsin_models},
+        "uneven expression": not spec.expresses_evenly,
+        "a shifted array": any(spec.shift_um),
+    }
+    named = " or ".join(name for name, is_lacking in lacking.items() if is_lacking)
+    return named and f"The mozaik engine cannot take {named}. Check this setup in NEST."
 
 
 @cache
@@ -73,6 +90,7 @@ ENGINES = {
         "The same cortex in the lab's own Mozaik",
         slow=True,
         plays_films=False,
+        misfit=_mozaik_misfit,
         obstacle=installation.obstacle,
         proven=installation.is_known_to_work,
     ),

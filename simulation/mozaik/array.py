@@ -10,8 +10,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from simulation.engines.registry import ENGINES
 from simulation.errors import InputError
-from simulation.prosthesis.optics import DEPTH_STEP_UM, emitters_per_led, tile_gain
+from simulation.prosthesis.conventions import emitters_per_led, tile_gain
+from simulation.prosthesis.optics import DEPTH_STEP_UM
 from simulation.prosthesis.spread import LightTable
 from simulation.setups import Setup
 
@@ -48,7 +50,7 @@ class MozaikArray:
 
     @classmethod
     def of(cls, setup: Setup) -> Self:
-        spec = setup.spec
+        ENGINES["mozaik"].require(spec := setup.spec)
         per_led = emitters_per_led(spec.leds, spec.emitter)
         spacing_um = spec.led_pitch_um / per_led
         if (8 * spacing_um) % 1:

@@ -39,6 +39,11 @@ def read_datastore(
         raise InputError(
             f"{folder} is not a Mozaik datastore: it has no datastore.recordings.pickle."
         )
+    if patterns and spec.is_physical:
+        raise InputError(
+            "A datastore's patterns are in Mozaik's convention, and would be other light on this "
+            "setup. Use one with point or tile emitters, such as small."
+        )
     request = {
         "task": "datastore",
         "folder": str(folder.resolve()),

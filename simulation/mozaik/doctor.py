@@ -16,7 +16,12 @@ from simulation.spec import SetupSpec
 from simulation.trials import Trial
 
 SPEC = SetupSpec(
-    sheet_um=500.0, density_per_mm2=400.0, led_count=16, map_bins=16, max_intensity=10.0
+    sheet_um=500.0,
+    density_per_mm2=400.0,
+    led_count=16,
+    map_bins=16,
+    max_intensity=10.0,
+    emitter="point",
 )
 _PATIENCE_S = 600
 

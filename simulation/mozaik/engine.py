@@ -11,7 +11,7 @@ import numpy as np
 from simulation.cortex.model import STEPS_PER_MS
 from simulation.engines.base import Check, Engine, carry_on
 from simulation.engines.network import WARM_UP_MS
-from simulation.engines.registry import ONLY_FLASHES
+from simulation.engines.registry import ENGINES, ONLY_FLASHES
 from simulation.errors import EngineError, InputError
 from simulation.light import Light
 from simulation.memory import reserving
@@ -106,6 +106,7 @@ class MozaikEngine(Engine):
     def outcomes(self, trials: Iterable[Trial], check: Check = carry_on) -> Generator[LitTrial]:
         if not (listed := list(trials)):
             return
+        ENGINES["mozaik"].require(self.setup.spec)
         flashes = [t.light for t in listed if t.light and t.light.is_flash(self.setup.spec)]
         if len(flashes) < len(listed) or any(trial.film for trial in listed):
             raise InputError(ONLY_FLASHES)

@@ -6,14 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
+from simulation.engines.registry import ENGINES
 from simulation.errors import InputError
 from simulation.mozaik import models
 from simulation.mozaik.array import MozaikArray, light_from_mozaik
 from simulation.mozaik.process import Driver
 from simulation.mozaik.translation import cortex_of, name_populations
 from simulation.parallel import core_count
+from simulation.prosthesis.opsins import RED
+from simulation.prosthesis.spread import LightTable
 from simulation.setups import Setup
-from simulation.spec import LIGHTABLE, MAPPED, SetupSpec
+from simulation.spec import MAPPED, SetupSpec
+from simulation.spec_checks import LIGHTABLE
 
 _LIGHT_TABLES = "light_scattering*.pickle"
 
@@ -85,6 +89,8 @@ def import_model(source: ModelSource, spec: SetupSpec, log: Path | None = None) 
         )
         cortex = cortex_of(model, driver.folder, names)
         light = light_from_mozaik(np.load(driver.folder / "light.npy"))
+    if spec.wavelengths_nm[0] != RED:  # which the model's table is for
+        light = LightTable.of_colour(spec.wavelengths_nm[0])
 
     sheets = {ours: theirs for theirs, ours in names.items()}
     for name in spec.opsin_populations:
@@ -99,5 +105,6 @@ def import_model(source: ModelSource, spec: SetupSpec, log: Path | None = None) 
     spec = replace(spec, sheet_um=min(width_um, height_um), density_per_mm2=round(density, 1))
     sealed = models.seal(packed, {**how_to_run, "sheets": sheets, "digest": model["digest"]})
     setup = replace(Setup.around(cortex, spec, light), mozaik_model=sealed)
-    MozaikArray.of(setup)  # so that an array that Mozaik cannot lay out is refused now
+    if not ENGINES["mozaik"].misfit(spec):
+        MozaikArray.of(setup)  # so that an array that Mozaik cannot lay out is refused now
     return setup

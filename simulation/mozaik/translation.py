@@ -11,7 +11,8 @@ from simulation.engines.nest_terms import ADEX_NAMES, DEPRESSION_NAMES, SHARED_N
 from simulation.errors import InputError
 from simulation.mozaik.models import SHEETS
 from simulation.prosthesis.optics import DEPTH_STEP_UM
-from simulation.spec import LIGHTABLE, MAPPED, UM_PER_DEGREE
+from simulation.spec import MAPPED, UM_PER_DEGREE
+from simulation.spec_checks import LIGHTABLE
 
 #: Our cells fire when their potential diverges, which is as good as a peak this many slopes up.
 _LEAST_RISE = 10

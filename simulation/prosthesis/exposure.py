@@ -1,4 +1,4 @@
-"""The light that reaches a trial's cells as it runs, and the currents that it opens."""
+"""The light that reaches a trial's cells as it runs, and the channels that it opens."""
 
 from typing import NamedTuple
 
@@ -6,19 +6,41 @@ import numpy as np
 
 from simulation.cortex.model import BLOCK
 from simulation.light import DARK
-from simulation.prosthesis import opsin
+from simulation.prosthesis import kinetics
 from simulation.prosthesis.device import Prosthesis
 
 
 class Exposure(NamedTuple):
     """A stretch of time."""
 
-    #: Photons/s/cm², shaped (row, cell), padded to whole blocks of cells.
-    fluxes: np.ndarray
+    #: Each opsin's two measures of light, shaped (opsin, row, measure, cell), in whole blocks.
+    light: np.ndarray
     #: The row of the millisecond before the stretch, and then of each of its own.
     rows: np.ndarray
-    #: How many steps the opsin takes in each millisecond.
+    #: How many steps each opsin takes in each millisecond.
     steps: np.ndarray
+
+
+class Opened(NamedTuple):
+    """A cell at V mV takes in `pa - ns * V`. Both are shaped (ms, cell), for the leading cells."""
+
+    pa: np.ndarray
+    #: It has no cells, if no opsin is a conductance.
+    ns: np.ndarray
+
+    @classmethod
+    def of_currents(cls, currents_pa: np.ndarray) -> Opened:
+        pa = np.ascontiguousarray(currents_pa, np.float32)
+        return cls(pa, np.empty((len(pa), 0), np.float32))
+
+    @classmethod
+    def none(cls, duration_ms: int) -> Opened:
+        return cls.of_currents(np.empty((duration_ms, 0)))
+
+    def of_cells(self, count: int) -> Opened:
+        """With just that many cells in both."""
+        parts = (own[:, :count] for own in self)
+        return Opened(*(np.pad(own, ((0, 0), (0, count - own.shape[1]))) for own in parts))
 
 
 class Lighting:
@@ -26,56 +48,73 @@ class Lighting:
 
     def __init__(self, prosthesis: Prosthesis) -> None:
         self._prosthesis, self._elapsed_ms = prosthesis, 0
+        self._kinetics = [opsin.kinetics for opsin in prosthesis.opsins]
         self.blocks = -(-prosthesis.cell_count // BLOCK)
-        self._latest = np.zeros(self.blocks * BLOCK, np.float32)
+        self.constants = np.array(self._kinetics, np.float32)
+        self.expression = np.zeros(self.blocks * BLOCK, np.float32)
+        self.expression[: prosthesis.cell_count] = prosthesis.strengths
+        self._latest = np.zeros((len(self._kinetics), 2, self.blocks * BLOCK), np.float32)
         self._waited_ms: int | None = None
 
     def first_states(self) -> np.ndarray:
-        """The opsins before their first step, as `advance_opsins` takes them."""
-        shares = opsin.state_after_darkness(self._waited_ms or 0)
-        return np.tile(np.repeat(shares, BLOCK), (self.blocks, 1))
+        """Each opsin before its first step, as `advance_opsin` takes it."""
+        states = np.zeros((len(self._kinetics), self.blocks, kinetics.STATE_SIZE), np.float32)
+        for own, k in zip(states, self._kinetics, strict=True):
+            shares = kinetics.state_after_darkness(k, self._waited_ms or 0)
+            own[:, : len(shares) * BLOCK] = np.repeat(shares, BLOCK)
+        return states
+
+    def _measured(self, drives: np.ndarray, shown: np.ndarray) -> np.ndarray:
+        """The latest light, and then that of those frames."""
+        light = np.zeros((len(self._latest), 1 + len(shown), *self._latest.shape[1:]), np.float32)
+        light[:, 0], prosthesis = self._latest, self._prosthesis
+        if len(lit := shown[shown != DARK]):
+            fluxes = prosthesis.felt_flux(drives[lit])
+            for own, opsin, flux in zip(light, prosthesis.opsins, fluxes, strict=True):
+                rows = own[-len(lit) :, :, : prosthesis.cell_count]
+                rows[:, 0], rows[:, 1] = opsin.measures(flux)
+        return light
 
     def expose(self, drives: np.ndarray, frames: np.ndarray) -> Exposure | None:
         """For the fields of a `Light`, or the next part of them. None, until there is light."""
         before_ms, self._elapsed_ms = self._elapsed_ms, self._elapsed_ms + len(frames)
         if self._waited_ms is None and frames.max() == DARK:
             return None
-        shown = np.unique(frames)
-        fluxes = np.zeros((1 + len(shown), len(self._latest)), np.float32)
-        fluxes[0] = self._latest
-        for row, frame in enumerate(shown.tolist(), 1):
-            if frame != DARK:
-                flux = self._prosthesis.flux(drives[frame, 0])
-                np.minimum(flux, opsin.SATURATING_FLUX, out=fluxes[row, : len(flux)])
+        light = self._measured(drives, shown := np.unique(frames))
         rows = np.concatenate([[0], 1 + np.searchsorted(shown, frames)])
-        peaks, self._latest = fluxes.max(1)[rows], fluxes[rows[-1]]
-        steps = opsin.steps_per_ms(np.maximum(peaks[:-1], peaks[1:]))
+        peaks, self._latest = light[:, :, 0].max(-1)[:, rows], light[:, rows[-1]]
+        highest = np.maximum(peaks[:, :-1], peaks[:, 1:])
+        steps = np.array(list(map(kinetics.steps_per_ms, self._kinetics, highest, strict=True)))
         if self._waited_ms is None:
             if not peaks.any():
                 return None
-            first = int(np.argmax(peaks[1:] > 0))
-            # As in Mozaik, no ramp leads up to the very first millisecond.
-            steps[: first if before_ms else max(first, 1)] = 0
+            first = int(np.argmax(peaks[:, 1:].any(0)))
+            for own, k in zip(steps, self._kinetics, strict=True):
+                # As in Mozaik, no ramp leads up to the very first millisecond.
+                own[: max(first, 1) if k.ramps and not before_ms else first] = 0
             self._waited_ms = before_ms + first
-        return Exposure(fluxes, rows, steps)
+        return Exposure(light, rows, steps)
 
 
 class Photocurrents:
     """One trial's opsins, on the processor."""
 
     def __init__(self, prosthesis: Prosthesis) -> None:
-        self._lighting, self._cell_count = Lighting(prosthesis), prosthesis.cell_count
+        self._lighting, self._conducts = Lighting(prosthesis), prosthesis.conducts
         self._states: np.ndarray | None = None
 
-    def advance(self, drives: np.ndarray, frames: np.ndarray) -> np.ndarray:
-        """In pA, shaped (ms, cell). It has no cells until there is light, and then spare ones."""
-        if (exposure := self._lighting.expose(drives, frames)) is None:
-            return np.empty((len(frames), 0), np.float32)
+    def advance(self, drives: np.ndarray, frames: np.ndarray) -> Opened:
+        """It has no cells until there is light, and then spare ones."""
+        if (exposure := (lighting := self._lighting).expose(drives, frames)) is None:
+            return Opened.none(len(frames))
         if self._states is None:
-            self._states = self._lighting.first_states()
-        return opsin.advance_opsins(self._states, *exposure)
-
-    def of_each_cell(self, drives: np.ndarray, frames: np.ndarray) -> np.ndarray:
-        """The same, always with just the prosthesis's cells."""
-        currents_pa = self.advance(drives, frames)[:, : self._cell_count]
-        return np.pad(currents_pa, ((0, 0), (0, self._cell_count - currents_pa.shape[1])))
+            self._states = lighting.first_states()
+        widths = len(lighting.expression), len(lighting.expression) * self._conducts
+        opened = Opened(*(np.zeros((len(frames), width), np.float32) for width in widths))
+        for constants, states, light, steps in zip(
+            lighting.constants, self._states, exposure.light, exposure.steps, strict=True
+        ):
+            kinetics.advance_opsin(
+                constants, lighting.expression, states, light, exposure.rows, steps, *opened
+            )
+        return opened

@@ -1,23 +1,24 @@
-"""The opsin's exact answer to one flash, by matrix exponentials.
+"""ChrimsonR's exact answer to one flash, by matrix exponentials.
 
-A setup stores it, and that is how its opsin enters its fingerprint. So not a bit of it may change.
+A setup under Mozaik's conventions has it in its fingerprint, so not a bit of it may change.
 """
 
 import numpy as np
 
-from simulation.prosthesis import opsin
-from simulation.prosthesis.opsin import C1, C2, O1, O2, SLOW
+from simulation.prosthesis.kinetics import C1, C2, O1, O2, SLOW
+from simulation.prosthesis.opsins import CHRIMSON_R
 
+_K, _START = CHRIMSON_R.kinetics, (0.2, 0.0, 0.8, 0.0, 0.0)
 #: From, to, the rate per ms in the dark, and the rate per ms and photon/s/cm².
 _TRANSITIONS = (
-    (C1, O1, 0.0, opsin.LIT_C1_O1),
-    (C2, O2, 0.0, opsin.LIT_C2_O2),
-    (C1, C2, 0.0, opsin.LIT_C1_C2),
-    (C2, C1, opsin.C2_C1, opsin.LIT_C2_C1),
-    (O1, C1, opsin.O1_C1, 0.0),
-    (O2, C2, opsin.O2_C2, 0.0),
-    (O2, SLOW, opsin.O2_SLOW, 0.0),
-    (SLOW, C1, opsin.SLOW_C1, 0.0),
+    (C1, O1, 0.0, _K.lit_c1_o1),
+    (C2, O2, 0.0, _K.lit_c2_o2),
+    (C1, C2, 0.0, _K.lit_c1_c2),
+    (C2, C1, _K.c2_c1, _K.lit_c2_c1),
+    (O1, C1, _K.o1_c1, 0.0),
+    (O2, C2, _K.o2_c2, 0.0),
+    (O2, SLOW, _K.o2_slow, 0.0),
+    (SLOW, C1, _K.slow_c1, 0.0),
 )
 #: In photons/s/cm², from 0 to over 1e21.
 FLUXES = 1e13 * np.expm1(np.arange(300) / 16)
@@ -44,9 +45,9 @@ def flash_response_pa(trial_ms: int, light_on_ms: int, light_off_ms: int) -> np.
 
     propagators = {(a, b): one_millisecond(a, b) for a in (False, True) for b in (False, True)}
     light = [light_on_ms <= ms < light_off_ms for ms in range(trial_ms + 1)]
-    states = np.tile(opsin.START, (len(FLUXES), 1))[..., None]
+    states = np.tile(_START, (len(FLUXES), 1))[..., None]
     table = np.empty((trial_ms, len(FLUXES)), np.float32)
     for ms in range(trial_ms):
-        table[ms] = states[..., 0] @ (0.0, opsin.O1_PA, 0.0, opsin.O2_PA, 0.0)
+        table[ms] = states[..., 0] @ (0.0, _K.o1_pa, 0.0, _K.o2_pa, 0.0)
         states = propagators[light[ms], light[ms + 1]] @ states
     return table

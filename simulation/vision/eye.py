@@ -6,7 +6,7 @@ import numpy as np
 
 from simulation.engines.base import Engine, Progress
 from simulation.trials import Spikes, Stream, Trial
-from simulation.vision.films import Film, Grating
+from simulation.vision.films import Film, Grating, Scene
 from simulation.vision.gaze import retina_of
 from simulation.vision.retina import REACH_DEG
 
@@ -27,6 +27,9 @@ class Eye:
         """It fills every cell's window."""
         duration_ms = self.setup.spec.trial_ms if duration_ms is None else duration_ms
         return grating.film(duration_ms, self.field_deg + 2 * REACH_DEG)
+
+    def film_of(self, scene: Scene) -> Film:
+        return self.grating(scene) if isinstance(scene, Grating) else self.picture(scene)
 
     def watch(
         self, films: Iterable[Film], trials: int = 1, *, seed: int, stream: Stream = "simulation"

@@ -83,3 +83,7 @@ class Grating:
         drifted = self.drift_hz * np.arange(count, dtype=np.float32) * duration_ms / count / 1000
         frames = np.cos(2 * math.pi * (cycles.astype(np.float32) - drifted[:, None, None]))
         return Film(0.5 + self.contrast / 2 * frames, duration_ms / count, _GRATING_PIXEL_DEG)
+
+
+#: What the eye is shown for one trial: a grating, or a picture that covers its field.
+type Scene = Grating | np.ndarray

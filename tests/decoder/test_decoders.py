@@ -14,6 +14,7 @@ from simulation import pictures
 from simulation.errors import InputError
 from simulation.maps import Grid
 from simulation.samples import letter_f
+from simulation.setups import Setup
 from simulation.vision.eye import Eye
 
 
@@ -68,15 +69,19 @@ def test_a_decoder_is_refused_on_another_setup(tiny, tmp_path):
         Proportional.open(tmp_path / "d", replace(tiny, spec=replace(tiny.spec, blank_ms=200)))
 
 
-def test_the_forward_model_uses_the_setups_own_optics_and_their_gradient(tiny):
+@pytest.mark.parametrize("emitter", ["point", "physical"])
+def test_the_forward_model_uses_the_setups_own_optics_and_their_gradient(tiny, emitter):
+    tiny = Setup.around(tiny.cortex, replace(tiny.spec, emitter=emitter))
     pattern = torch.rand(1, 24, 24, generator=torch.Generator().manual_seed(0), requires_grad=True)
-    flux = ForwardModel(tiny).flux(pattern)
+    flux = ForwardModel(tiny).drive.flux(pattern)
     expected = tiny.prosthesis.flux(pattern[0].detach().numpy())[tiny.mapped_cells]
     np.testing.assert_allclose(flux[0].detach() * 1e16, expected, rtol=1e-4)
     flux.sum().backward()
     np.testing.assert_allclose(
         pattern.grad.ravel() * 1e16,
-        tiny.prosthesis.optics[tiny.mapped_cells].sum(axis=0),
+        tiny.prosthesis.optics[0]
+        .flux(np.eye(24 * 24).reshape(-1, 24, 24))[:, tiny.mapped_cells]
+        .sum(1),
         rtol=1e-4,
     )
 

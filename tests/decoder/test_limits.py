@@ -10,20 +10,30 @@ from decoder.objective import Goal, Objective
 from decoder.scores import score_trials
 from simulation.errors import InputError
 from simulation.maps import Grid
+from simulation.setups import Setup
 from simulation.spec import SetupSpec
 
 LEFT = np.broadcast_to(np.arange(24) < 12, (24, 24))
 
 
-@given(st.integers(0, 10**6), st.floats(1e-4, 1), st.integers(8, 40))
-def test_enforced_patterns_obey_every_limit(seed, most, led_count):
-    rng, spec = np.random.default_rng(seed), SetupSpec(led_count=led_count, map_bins=20)
-    limits = Limits(most, rng.random(spec.leds.shape) < 0.2, rng.random((20, 20)) < 0.5)
-    patterns = limits.enforce(rng.normal(0.5, 1, (3, *spec.leds.shape)), spec)
+@given(
+    st.integers(0, 10**6), st.floats(1e-4, 1), st.integers(8, 40), st.none() | st.floats(0.01, 9)
+)
+def test_enforced_patterns_obey_every_limit(tiny, seed, most, led_count, most_c):
+    rng, spec = (
+        np.random.default_rng(seed),
+        SetupSpec(led_count=led_count, map_bins=20, max_intensity=3),
+    )
+    setup = Setup.around(tiny.cortex, spec)
+    limits = Limits(most, rng.random(spec.leds.shape) < 0.2, rng.random((20, 20)) < 0.5, most_c)
+    patterns = limits.enforce(rng.normal(0.5, 1, (3, *spec.leds.shape)), setup)
     assert 0 <= patterns.min() <= patterns.max() <= 1
     assert patterns.mean((1, 2), dtype=float).max() <= most
+    assert max(setup.light_used(setup.flash(each))["warming_c"] for each in patterns) <= (
+        most_c or 2
+    )
     assert not patterns[:, limits.dead_leds].any()
-    np.testing.assert_array_equal(limits.enforce(patterns, spec), patterns)
+    np.testing.assert_array_equal(limits.enforce(patterns, setup), patterns)
 
 
 @pytest.mark.parametrize("name", ["optimised", "instant", "proportional"])
@@ -35,14 +45,15 @@ def test_each_decoder_obeys_the_limits_and_ignores_what_is_outside_the_region(fi
     np.testing.assert_array_equal(fitted[name].decode(target * LEFT, limits), pattern)
 
 
-def test_optimised_spends_limited_light_better_than_dimming_does(fitted):
+@pytest.mark.parametrize("limits", [Limits(0.08), Limits(max_warming_c=0.04)])
+def test_optimised_spends_limited_light_better_than_dimming_does(fitted, limits):
     decoder, targets = fitted["optimised"], fitted["reference"].pictures_hz[:8]
-    limits, goal = Limits(0.08), Goal.of(torch.from_numpy(targets), ["trial"] * len(targets))
+    goal = Goal.of(torch.from_numpy(targets), ["trial"] * len(targets))
     spent, dimmed = (
         Objective(decoder.model)(torch.from_numpy(patterns), goal).mean()
         for patterns in (
             decoder.decode(targets, limits),
-            limits.enforce(decoder.decode(targets), decoder.setup.spec),
+            limits.enforce(decoder.decode(targets), decoder.setup),
         )
     )
     assert spent < 0.99 * dimmed
@@ -53,6 +64,8 @@ def test_optimised_spends_limited_light_better_than_dimming_does(fitted):
     [
         (Limits(0), "above 0"),
         (Limits(np.nan), "above 0"),
+        (Limits(max_warming_c=0), "above 0 °C"),
+        (Limits(max_warming_c=np.nan), "above 0 °C"),
         (Limits(dead_leds=np.zeros((5, 5))), "24 x 24"),
         (Limits(region=np.full((24, 24), 0.5)), "zeros and ones"),
         (Limits(region=np.zeros((24, 24))), "empty"),

@@ -35,6 +35,7 @@ def test_the_simulated_gpu_fires_the_native_engines_spikes_however_trials_are_ba
     assert outcome["cuda"] == outcome["native"]
     assert outcome["regrouped"] == outcome["cuda"][2:]
     assert outcome["stepped"][0] == outcome["stepped"][1] != [[], []]
+    assert outcome["two_colours"][0] == outcome["two_colours"][1] != [[]]
 
 
 def test_the_kernels_compile_for_a_real_gpu_in_single_precision():

@@ -29,7 +29,7 @@ from tests.support.lab import write_model
 pytestmark = pytest.mark.skipif(
     not installation.is_configured(), reason=f"{installation.VARIABLE} is not set"
 )
-SPEC = SetupSpec(led_count=17, map_bins=17, max_intensity=3.0)
+SPEC = SetupSpec(led_count=17, map_bins=17, max_intensity=3.0, emitter="point")
 LETTER = letter_f(SPEC.leds)
 
 
@@ -115,7 +115,19 @@ def test_downloaded_images_run_by_hand_and_their_datastore_comes_back(
         shutil.rmtree(folder / "images")
 
     home, store, mine = tmp_path / "home", next(folder.glob("byhand*")), ("--setup", "mine")
-    optoscribe(home, "addsetup", "mine", "--led-count", 17, "--map-bins", 17, "--max-intensity", 3)
+    optoscribe(
+        home,
+        "addsetup",
+        "mine",
+        "--led-count",
+        17,
+        "--map-bins",
+        17,
+        "--max-intensity",
+        3,
+        "--emitter",
+        "point",
+    )
     assert "2 pairs" in optoscribe(home, "importdatastore", "old", store, *mine).stdout
     pairs = datasets.read_chunk(next(home.rglob("00000.npz")))
     np.testing.assert_allclose(pairs.patterns, patterns, atol=1e-3)

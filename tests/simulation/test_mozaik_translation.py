@@ -9,7 +9,7 @@ from simulation.mozaik import doctor
 from simulation.mozaik.models import SHEETS
 from simulation.mozaik.translation import cortex_of, name_populations
 from simulation.setups import Setup
-from simulation.spec import LIGHTABLE
+from simulation.spec_checks import LIGHTABLE
 
 
 @pytest.fixture(scope="module")

@@ -4,12 +4,14 @@ import numpy as np
 import psutil
 import pytest
 
+from benchmarks import suppression
 from benchmarks.nest_film import SPARSE, difference, film_for, rates_hz
 from simulation.cortex import lsv1m
 from simulation.cortex.model import Population, Projection
 from simulation.engines.native import NativeEngine, WarmCortex, darkness
 from simulation.engines.nest import NestCortex, NestEngine
 from simulation.errors import EngineError
+from simulation.prosthesis.exposure import Opened
 from simulation.setups import Setup
 from simulation.trials import Trial
 from tests.conftest import require
@@ -91,10 +93,35 @@ def test_currents_reach_nest_on_time_across_its_requests():
     currents_pa[[0, 485, 489, 490, 491, 495, 1000, 1299]] = 2e4
     cortex = circuit([Population("drivers", 1, PACEMAKER)])
     with NestCortex(cortex, 1, seed=1, threads=1) as nest:
-        theirs = nest.drive(10, np.split(currents_pa, 130))
+        theirs = nest.drive(10, map(Opened.of_currents, np.split(currents_pa, 130)))
     ours = WarmCortex(cortex).run(10, currents_pa, key=1)
     assert len(ours.step) > 5
     np.testing.assert_array_equal(ours.step, theirs.step)
+
+
+@pytest.mark.parametrize("reversal_mv", [-69.5, 0])
+def test_a_conductance_acts_on_a_cell_as_in_nest(reversal_mv):
+    """It comes and goes, across two of NEST's requests, beside a current that alone would fire it."""
+    ns = np.outer(np.arange(700) % 90 < 50, np.geomspace(0.5, 40, 12)).astype(np.float32)
+    opened = Opened(np.float32(250 if reversal_mv else 40) + ns * np.float32(reversal_mv), ns)
+    parts = [Opened(*pair) for pair in zip(*(np.split(own, 14) for own in opened), strict=True)]
+    cortex = circuit([Population("L23E", 12, lsv1m.EXCITATORY)])
+    with NestCortex(cortex, 12, seed=1, threads=1) as nest:
+        theirs = np.bincount(nest.drive(100, parts).cell, minlength=12)
+    live = WarmCortex(cortex).begin(100, key=1)
+    ours = np.bincount(np.concatenate([live.advance(part).cell for part in parts]), minlength=12)
+    assert theirs.max() > 1.5 * theirs.min() > 0
+    np.testing.assert_allclose(ours, theirs, rtol=0.02, atol=1)
+
+
+def test_blue_light_on_gtacr2_halves_the_rate_in_nest_too():
+    setup = Setup.build(suppression.with_gtacr2(SPARSE))
+    ours, theirs = (
+        suppression.rates_hz(engine(setup, 1), [0, 0.5], trials).mean(1)
+        for engine, trials in ((NativeEngine, 40), (NestEngine, 6))
+    )
+    assert theirs[1] < theirs[0] / 2
+    assert abs(ours - theirs).max() < 0.15 * theirs[0]
 
 
 def test_a_crash_is_reported():

@@ -5,15 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import odeint
-from scipy.sparse import csr_array
 
+from benchmarks.opsins import opened_by
 from simulation.errors import InputError
 from simulation.light import Light
 from simulation.maps import Grid
-from simulation.prosthesis.device import Prosthesis
-from simulation.prosthesis.exposure import Photocurrents
+from simulation.prosthesis.conventions import flux_matrix
 from simulation.prosthesis.flash_response import FLUXES, flash_response_pa
-from simulation.prosthesis.optics import flux_matrix
 from simulation.prosthesis.spread import SOURCE_FLUX, LightTable, irradiance_mw_per_mm2
 from simulation.setups import Setup
 from simulation.spec import SetupSpec
@@ -23,9 +21,7 @@ LIGHT = LightTable.fitted()
 
 
 def currents_pa(flux, light=FLASH):
-    """Of cells that get those fluxes from one LED."""
-    optics = csr_array(np.asarray(flux, np.float32)[:, None])
-    return Photocurrents(Prosthesis(LIGHT, optics, None)).of_each_cell(light.drives, light.frames)
+    return opened_by(flux, light).pa
 
 
 def solved_pa(fluxes):
@@ -166,7 +162,7 @@ def test_intensity_scales_the_flux_and_only_opsin_cells_get_it(tiny):
 
 
 def test_irradiance():
-    assert irradiance_mw_per_mm2(SOURCE_FLUX) == pytest.approx(0.39, rel=1e-3)
+    assert irradiance_mw_per_mm2(SOURCE_FLUX, 590) == pytest.approx(0.39, rel=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from simulation.engines.native import NativeEngine
 from simulation.errors import InputError
 from simulation.maps import MAX_RATE_HZ, Grid, fit_picture, sampling_matrix
 from simulation.nwb import write_nwb
+from simulation.prosthesis.conventions import ConventionalOptics
 from simulation.setups import Setup
 from simulation.spec import PRESETS, SetupSpec
 from simulation.trials import Trial
@@ -34,7 +35,9 @@ def test_a_stored_setup_is_mapped_and_gives_the_same_trials(tiny, engine, tmp_pa
 
 def test_any_change_shows_in_the_fingerprint(tiny):
     assert replace(tiny, spec=replace(tiny.spec, blank_ms=200)).fingerprint != tiny.fingerprint
-    brighter = replace(tiny.prosthesis, optics=tiny.prosthesis.optics * 2)
+    brighter = replace(
+        tiny.prosthesis, optics=(ConventionalOptics(tiny.prosthesis.optics[0].matrix * 2),)
+    )
     assert replace(tiny, prosthesis=brighter).fingerprint != tiny.fingerprint
 
 
@@ -70,11 +73,41 @@ def test_a_setup_too_large_for_memory_is_refused():
         ({"light_off_ms": 200}, "Light off at, ms.*Recorded, ms.*200 and 150"),
         ({"light_on_ms": 100}, "Light on at, ms.*Light off at, ms.*100 and 100"),
         ({"colour": 1}, "colour"),
+        ({"led_size_um": 31}, "do not fit at a pitch of 30"),
+        ({"led_size_um": 0}, "Side of an LED"),
+        ({"emitter": "tile", "gap_um": 10}, "Only the physical"),
+        ({"shift_um": [1]}, "two numbers"),
+        ({"shift_um": [1, float("nan")]}, "two numbers"),
+        ({"expressing": 60}, "Share of cells"),
+        ({"efficiency": None}, "power that is light"),
     ],
 )
 def test_bad_settings_are_named(values, said):
     with pytest.raises(InputError, match=said):
         SetupSpec.from_dict(values)
+
+
+@pytest.mark.parametrize(
+    ("changes", "emitter"),
+    [
+        ({"led_pitch_um": 100}, "physical"),
+        ({"led_count": 40}, "physical"),
+        ({"led_size_um": 10}, "physical"),
+        ({"gap_um": 10}, "physical"),
+        ({"led_pitch_um": 100, "emitter": "tile"}, "tile"),
+        ({"led_pitch_um": 30.0, "led_size_um": 30}, "point"),
+        ({"max_intensity": 3, "opsins": ["chr2"], "shift_um": [5, 5], "seed": 2}, "point"),
+    ],
+)
+def test_another_array_gets_physical_light_unless_a_convention_is_named(changes, emitter):
+    assert PRESETS["small"].changed(changes).emitter == emitter
+
+
+def test_the_thesiss_setups_hash_only_the_settings_that_they_always_had():
+    assert list(PRESETS["small"].identity.values()) == [
+        *(3000.0, 1500.0, 1, 80, 30.0, 1.0, "point", ("L23E",), 80, 30.0, 150, 150, 50, 100)
+    ]
+    assert replace(PRESETS["small"], efficiency=0.2).identity["efficiency"] == 0.2
 
 
 def test_an_array_or_a_map_wider_than_its_sheet_gets_a_warning():

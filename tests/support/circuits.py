@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from simulation.cortex import lsv1m
 from simulation.cortex.model import Cortex, Population, Projection
+from simulation.prosthesis.conventions import ConventionalOptics
 from simulation.prosthesis.device import Prosthesis
 from simulation.prosthesis.flash_response import flash_response_pa
 from simulation.prosthesis.spread import LightTable
@@ -39,7 +40,7 @@ def circuit(populations, wiring=()):
     )
 
 
-def micro_setup():
+def micro_setup(opsins=("chrimsonr",)):
     """A few cells with every mechanism: noise, light, both receptors and spread-out delays."""
     rng = np.random.default_rng(0)
     populations = [
@@ -62,8 +63,12 @@ def micro_setup():
         ]
         wiring.append((Projection(source, target, receptor, weight_ns, 30.0), synapses))
     spec = SetupSpec(
-        led_count=8, map_bins=12, blank_ms=100, trial_ms=30, light_on_ms=5, light_off_ms=25
-    )
-    optics = csr_array(rng.uniform(0, 4e15, (10, 64)).astype(np.float32))
-    prosthesis = Prosthesis(LightTable.fitted(), optics, flash_response_pa(30, 5, 25))
+        led_count=8, map_bins=12, blank_ms=100, trial_ms=30, light_on_ms=5, light_off_ms=25,
+        emitter="point", opsins=opsins,
+    )  # fmt: skip
+    matrices = rng.uniform(0, 4e15, (len(opsins), 10, 64)).astype(np.float32)
+    optics = tuple(ConventionalOptics(csr_array(matrix)) for matrix in matrices)
+    expression = np.linspace(0.5, 1.5, 10, dtype=np.float32) if len(opsins) > 1 else None
+    response_pa = flash_response_pa(30, 5, 25)
+    prosthesis = Prosthesis(LightTable.fitted(), optics, spec.opsin_models, expression, response_pa)
     return Setup(spec, circuit(populations, wiring), prosthesis)

@@ -33,12 +33,19 @@ def stepped(engine):
     return listed(Spikes.joined(own) for own in zip(*parts, strict=True))
 
 
+def two_colours(engine):
+    rng, run = np.random.default_rng(0), engine(micro_setup(("vf-chrimson", "gtacr2"))).start([7])
+    drives = rng.random((4, 2, 8, 8)) * [[[[1]], [[0.02]]]]
+    return listed(run.advance(Light(drives, 6)))
+
+
 setup = micro_setup()
 trials = [Trial(setup.flash(np.full((8, 8), level)), seed=3) for level in (0.0, 0.4, 1.0)]
 outcome = {
     "native": listed(NativeEngine(setup).run(trials)),
     "cuda": listed(CudaEngine(setup).run(trials)),
     "regrouped": listed(CudaEngine(setup, batch=1).run(trials[2:])),
+    "two_colours": [two_colours(engine) for engine in (NativeEngine, CudaEngine)],
     "stepped": [stepped(engine(setup)) for engine in (NativeEngine, CudaEngine)],
 }
 print(json.dumps(outcome))

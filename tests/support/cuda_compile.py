@@ -24,10 +24,10 @@ signatures = {
         *arrays(f32, 2),
         *arrays(from_dtype(network.projections.dtype), 1),
         *(*arrays(i64, 1), *arrays(types.uint64, 1), *arrays(f32, 3), *arrays(i64, 2)),
-        *(*arrays(f32, 3), *lists, *arrays(i64, 2), *arrays(i32, 1), *arrays(f32, 3, 3)),
+        *(*arrays(f32, 3), *lists, *arrays(i64, 2), *arrays(i32, 1), *arrays(f32, 4, 3)),
         *[i64] * 5,
     ],
-    cuda_kernel.step_opsins: [*arrays(f32, 3, 3), *arrays(i32, 2, 2), *arrays(f32, 3)],
+    cuda_kernel.step_opsins: [*arrays(f32, 2, 1, 4, 5), *arrays(i32, 2, 3), *arrays(f32, 4)],
 }
 # Numba asks the current device which architecture to compile device functions for.
 dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=(9, 0))

@@ -1,3 +1,4 @@
+import numpy as np
 from django.http import HttpResponse, StreamingHttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
@@ -48,6 +49,7 @@ class Downloads(ExperimentRoutes):
         with places.reading():
             if name == "all":
                 every = {key: make(experiment) for key, make in arrays.ARRAYS.items()}
+                every["convention"] = np.array(experiment.setup.spec.convention)
                 return responses.array_download(every, f"experiment-{experiment.pk}")
             stem = f"experiment-{experiment.pk}-{name}"
             if name in FILM_ARRAYS:

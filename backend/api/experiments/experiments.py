@@ -31,6 +31,7 @@ class MapsSerializer(Shape):
     target = TargetMapSerializer(allow_null=True)
     pattern = RowsField(allow_null=True)
     mean = MeanMapSerializer(allow_null=True)
+    pattern_id = serializers.IntegerField(allow_null=True)
     bin_um = serializers.FloatField()
     led_pitch_um = serializers.FloatField()
 
@@ -120,6 +121,7 @@ class ExperimentViewSet(Binning, Confirming, Downloads, Playing):
                 "target": target
                 and responses.target_fields(target.array("rates_hz"), target.region(), spec.grid),
                 "pattern": entry.pattern and responses.as_rows(entry.pattern.array("pattern")),
+                "pattern_id": entry.pattern_id,
                 "mean": mean_map(entry),
                 "bin_um": spec.bin_um,
                 "led_pitch_um": spec.led_pitch_um,

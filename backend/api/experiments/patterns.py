@@ -15,7 +15,9 @@ from backend.experiments.patterns import patterns_for
 from backend.experiments.predictions import PredictionSerializer, predict
 from backend.experiments.score_shapes import LightSerializer
 from backend.fitting.preparation import ready_decoder
-from backend.web import responses
+from backend.setups import runtime
+from backend.setups.models import SetupRow
+from backend.web import places, responses
 from backend.web.requests import MAX_ID, validated
 from backend.web.schema import ROWS, RowsField, Shape, sends_file
 from decoder.kinds import DEFAULT_KIND
@@ -51,6 +53,20 @@ class PatternSerializer(serializers.ModelSerializer[Pattern]):
         fields = ("id", "target", "target_kind", "decoder_id", "limits", "light", "pattern")
 
 
+class WarmingSerializer(Shape):
+    emitted_mw = serializers.FloatField()
+    heat_mw = serializers.FloatField()
+    warming_c = serializers.FloatField(help_text="At the hottest point, if it went on for good.")
+    warming_map_c = RowsField(help_text="The same, under each LED.")
+
+
+def _setup_of(pattern: Pattern) -> SetupRow:
+    entry = Entry.objects.filter(pattern=pattern).first()
+    source = pattern.decoder or (entry and entry.experiment) or pattern.target
+    assert source
+    return source.setup
+
+
 class PatternViewSet(mixins.RetrieveModelMixin, viewsets.GenericViewSet[Pattern]):
     """A decoder's answer for a stored target. What is verified is what was previewed."""
 
@@ -78,10 +94,18 @@ class PatternViewSet(mixins.RetrieveModelMixin, viewsets.GenericViewSet[Pattern]
         target = (pattern := self.get_object()).target
         if target is None:
             raise InputError("Only a decoded pattern has a prediction.")
-        entry = Entry.objects.filter(pattern=pattern).first()
-        setup = (pattern.decoder or (entry and entry.experiment) or target).setup
+        setup = _setup_of(pattern)
         limits = for_target(unpack(pattern.limits, setup.spec), target)
         return Response(predict(setup, target.array("rates_hz"), pattern.array("pattern"), limits))
+
+    @extend_schema(responses=WarmingSerializer)
+    @action(detail=True)
+    def warming(self, request: Request, pk: str) -> Response:
+        """Its power and heat, and how much it would warm the cortex."""
+        setup = _setup_of(pattern := self.get_object())
+        with places.reading():
+            power, warming_c = runtime.model(setup).meter.power_and_map(pattern.shown(setup.spec))
+        return Response({**power, "warming_map_c": responses.as_rows(warming_c, 3)})
 
     @sends_file()
     @action(detail=True)

@@ -16,7 +16,7 @@ from backend.accounts.authentication import member, require_control
 from backend.api.bin import Binning
 from backend.api.targets import serializers
 from backend.api.targets.serializers import TargetSerializer
-from backend.api.targets.uploads import store_upload
+from backend.api.targets.uploads import store_grating, store_upload
 from backend.experiments import privacy
 from backend.experiments.models import Experiment
 from backend.experiments.rescoring import correct_kind
@@ -26,9 +26,10 @@ from backend.targets import held
 from backend.targets.models import Target
 from backend.web import places, responses
 from backend.web.requests import named_file, validated
-from backend.web.schema import BY_SETUP, sends_file
+from backend.web.schema import BY_SETUP, answers, sends_file
 from readers.choices import Choices
 from readers.reading import Upload, read_upload
+from simulation.vision.films import Grating
 
 _FORM = "multipart/form-data"
 _HELD = ("upload", "positions_upload")
@@ -106,6 +107,17 @@ class TargetViewSet(Binning, mixins.ListModelMixin, viewsets.GenericViewSet[Targ
             private=values["private"],
             kind=values["target_kind"],
         )
+        return Response(TargetSerializer(target).data, status=201)
+
+    @extend_schema(request=serializers.NewGratingSerializer)
+    @action(detail=False, methods=["post"])
+    @answers(201)
+    def grating(self, request: Request) -> Response:
+        """Show the eye a drifting grating, and store its mean map as a target."""
+        values = validated(serializers.NewGratingSerializer, request.data)
+        grating = Grating(**{field.name: values.pop(field.name) for field in fields(Grating)})
+        setup = SetupRow.named(values.pop("setup"))
+        target = store_grating(setup, grating, member(request), **values)
         return Response(TargetSerializer(target).data, status=201)
 
     @extend_schema(

@@ -5,6 +5,7 @@ from rest_framework import serializers
 from backend.setups.models import DEFAULT_SETUP
 from backend.targets import held
 from backend.targets.choices import MAX_SEEN_TRIALS, ChoicesSerializer
+from backend.targets.gratings import GratingField, GratingSerializer
 from backend.targets.models import Target
 from backend.web.requests import MAX_SEED
 from backend.web.schema import RowsField, Shape, TargetMapSerializer
@@ -15,10 +16,11 @@ class TargetSerializer(serializers.ModelSerializer[Target]):
     setup = serializers.CharField(source="setup.name", read_only=True)
     owner = serializers.CharField(source="owner.username", allow_null=True, read_only=True)
     notes = serializers.ListField(child=serializers.CharField(), read_only=True)
+    grating = GratingField(allow_null=True, read_only=True)
 
     class Meta:
         model = Target
-        read_only_fields = ("has_pattern", "source")
+        read_only_fields = ("has_pattern", "has_picture", "source")
         fields = (
             "id",
             "name",
@@ -27,6 +29,7 @@ class TargetSerializer(serializers.ModelSerializer[Target]):
             "private",
             "kind",
             *read_only_fields,
+            "grating",
             "notes",
             "created",
         )
@@ -89,20 +92,27 @@ class FileSerializer(ChoicesSerializer):
         return super().validate(attrs)
 
 
-class UploadSerializer(FileSerializer):
+class _NewTargetSerializer(Shape):
     name = serializers.CharField(required=False, allow_blank=True, max_length=200)
     trials = serializers.IntegerField(
         default=None,
         allow_null=True,
         min_value=1,
         max_value=MAX_SEEN_TRIALS,
-        help_text="To average, for `seen`.",
-    )
-    target_kind = serializers.ChoiceField(
-        list(TARGET_KINDS), default=None, allow_null=True, help_text="By default, as it looks."
+        help_text="To average, for what is seen.",
     )
     private = serializers.BooleanField(default=False)
     seed = serializers.IntegerField(default=None, allow_null=True, min_value=0, max_value=MAX_SEED)
+
+
+class UploadSerializer(FileSerializer, _NewTargetSerializer):
+    target_kind = serializers.ChoiceField(
+        list(TARGET_KINDS), default=None, allow_null=True, help_text="By default, as it looks."
+    )
+
+
+class NewGratingSerializer(GratingSerializer, _NewTargetSerializer):
+    setup = serializers.CharField(default=DEFAULT_SETUP)
 
 
 class OptionSerializer(Shape):

@@ -169,7 +169,9 @@ class PerceptViewSet(viewsets.GenericViewSet[Percept]):
     def arrays(self, request: Request, pk: str) -> responses.Download:
         """Its pictures, maps and pattern so far, as .npz."""
         percept = self.get_object()
-        return responses.array_download(_arrays(chain(percept)), f"percept-{percept.pk}")
+        arrays = _arrays(chain(percept))
+        arrays["convention"] = np.array(percept.pathway.setup.spec.convention)
+        return responses.array_download(arrays, f"percept-{percept.pk}")
 
     def _controlled(self) -> Percept:
         require_control(self.request, (percept := self.get_object()).owner)

@@ -13,6 +13,7 @@ from decoder.kinds import DEFAULT_KIND, PREPARED
 from decoder.limits import Limits
 from decoder.target_kinds import TARGET_KINDS
 from readers.formats.numpy_files import read_array
+from simulation.spec import MAX_WARMING_C
 
 
 class Command(StoreCommand):
@@ -28,6 +29,9 @@ class Command(StoreCommand):
         )
         parser.add_argument("--target-kind", choices=TARGET_KINDS, help="default: as each looks")
         parser.add_argument("--max-mean-drive", type=float, default=1.0, help="from 0 to 1")
+        parser.add_argument(
+            "--max-warming-c", type=float, help=f"default: {MAX_WARMING_C:g} under physical light"
+        )
         parser.add_argument("--dead-leds", type=Path, help=".npy, true for each dead LED")
         parser.add_argument("--region", type=Path, help=".npy, true for each bin that matters")
         parser.add_argument("--out", type=Path, required=True, help="the .npy to write")
@@ -35,8 +39,8 @@ class Command(StoreCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         setup = SetupRow.named(options["setup"])
         targets_hz = setup.spec.check_targets(read_array(options["targets"]))
-        masks = (options[name] and read_array(options[name]) for name in ("dead_leds", "region"))
-        limits = Limits(options["max_mean_drive"], *masks)
+        dead_leds, region = (options[n] and read_array(options[n]) for n in ("dead_leds", "region"))
+        limits = Limits(options["max_mean_drive"], dead_leds, region, options["max_warming_c"])
         limits.check(setup.spec)
         with output_file(options["out"]) as file:
             decoder = prepared_decoder(setup, options["decoder"], Progress())

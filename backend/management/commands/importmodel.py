@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,10 @@ from backend.management.base import StoreCommand
 from backend.management.setup_options import add_settings, given_settings
 from backend.setups.custom import check_free, store_imported
 from simulation.mozaik.importing import ModelSource, import_model
-from simulation.spec import SetupSpec
+from simulation.spec import GROWTH, PRESETS, SetupSpec
 
-_OF_THE_MODEL = ("sheet_um", "density_per_mm2", "seed")
+#: So that Mozaik can check what is found on its own model.
+_MOZAIKS = asdict(PRESETS["small"])
 
 
 class Command(StoreCommand):
@@ -36,10 +38,10 @@ class Command(StoreCommand):
         parser.add_argument("--excitatory-sheet", default=excitatory, help="L23E: %(default)s")
         parser.add_argument("--inhibitory-sheet", default=inhibitory, help="L23I: %(default)s")
         parser.add_argument("--log", type=Path, help="a file to add Mozaik's output to")
-        add_settings(parser, without=_OF_THE_MODEL)
+        add_settings(parser, without=GROWTH)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        name, spec = options["name"], SetupSpec.from_dict(given_settings(options))
+        name, spec = options["name"], SetupSpec.from_dict(_MOZAIKS | given_settings(options))
         source = ModelSource(
             options["folder"],
             options["parameters"],

@@ -15,6 +15,7 @@ from readers.drives import read_drives
 from readers.reading import Upload
 from simulation.engines.registry import DEFAULT_ENGINE, find_engine
 from simulation.light import Timing
+from simulation.prosthesis.meter import power_in_words
 
 
 class Command(StoreCommand):
@@ -35,7 +36,7 @@ class Command(StoreCommand):
         setup, report = SetupRow.named(options["setup"]), Progress()
         drives, notes = read_drives(Upload([options["light"]], setup.spec, Choices()))
         light = Timing(**{name: options[name] for name in vars(Timing())}).light(drives, setup.spec)
-        find_engine(options["engine"]).require(light.is_flash(setup.spec))
+        find_engine(options["engine"]).require(setup.spec, is_flash=light.is_flash(setup.spec))
         for note in notes:
             self.stderr.write(note, style_func=str)
         with output_file(options["out"]) as file:
@@ -47,4 +48,7 @@ class Command(StoreCommand):
                 frame_ms=options["frame_ms"],
                 progress=partial(report, "Playing"),
             )
-            np.savez(file, rates_hz=rates_hz)
+            power: dict[str, Any] = runtime.model(setup).meter.power(light)
+            np.savez(file, rates_hz=rates_hz, convention=setup.spec.convention, **power)
+        if setup.spec.overheats(power):
+            self.stderr.write(power_in_words(power, setup.spec), style_func=str)

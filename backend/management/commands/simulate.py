@@ -24,7 +24,7 @@ class Command(StoreCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         setup, trials, report = SetupRow.named(options["setup"]), options["trials"], Progress()
-        find_engine(options["engine"])
+        find_engine(options["engine"]).require(setup.spec)
         patterns = setup.spec.check_patterns(read_stack(options["patterns"]))
         require_memory(4 * len(patterns) * trials * setup.spec.map_bins**2, "The result")
         with output_file(options["out"]) as file:
@@ -35,4 +35,12 @@ class Command(StoreCommand):
                 seed=options["seed"],
                 progress=lambda done: report("Simulating", done),
             )
-            np.savez(file, rates_hz=rates_hz)
+            meter = runtime.model(setup).meter
+            warming_c = np.array([meter.held_warming_c(each).max() for each in patterns])
+            np.savez(file, rates_hz=rates_hz, warming_c=warming_c, convention=setup.spec.convention)
+        if over := sum(setup.spec.overheats({"warming_c": each}) for each in warming_c):
+            self.stderr.write(
+                f"Held for good, {over} of the patterns would warm the cortex by over "
+                f"{setup.spec.max_warming_c:g} °C, and by up to {warming_c.max():.2f} °C.",
+                style_func=str,
+            )

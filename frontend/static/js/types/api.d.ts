@@ -55,9 +55,19 @@ declare namespace Api {
     trial_ms: number;
     light_on_ms: number;
     light_off_ms: number;
+    led_size_um: number | null;
+    efficiency: number;
+    gap_um: number;
+    shift_um: number[];
+    opsins: (string | { name: string })[];
+    expressing: number;
+    expression_spread: number;
   }
+  interface Colour { opsin: string; wavelength_nm: number; irradiance_mw_per_mm2: number }
+  interface LightFacts { convention: string; colours: Colour[]; max_warming_c: number | null; mozaik_misfit: string }
   interface Setup extends Named {
     settings: Settings;
+    light: LightFacts;
     has_own_light: boolean;
     mozaik_model: string;
     fingerprint: string;
@@ -77,8 +87,8 @@ declare namespace Api {
   }
 
   interface Grid { count: number; pitch_um: number }
-  interface Cells { name: string; count: number; has_opsin: boolean; x_um: number[]; y_um: number[]; depth_um: (number | null)[] }
-  interface SetupAnatomy { shared_with: string[]; sheet_um: number; orientation_deg: GappyRows; populations: Cells[]; leds: Grid; map: Grid }
+  interface Cells { name: string; count: number; expressing: number; x_um: number[]; y_um: number[]; depth_um: (number | null)[] }
+  interface SetupAnatomy { shared_with: string[]; sheet_um: number; orientation_deg: GappyRows; populations: Cells[]; leds: Grid; shift_um: number[]; map: Grid }
 
   // Targets and patterns
 
@@ -105,8 +115,9 @@ declare namespace Api {
     map: TargetMap | null;
     pattern: Rows | null;
   }
-  interface Limits { max_mean_drive?: number | null; dead_leds?: number[][]; region?: number[][] }
-  interface Light { mean_drive: number; peak_drive: number; mean_flux_photons_per_s_cm2: number; mean_irradiance_mw_per_mm2: number }
+  interface Limits { max_mean_drive?: number | null; max_warming_c?: number | null; dead_leds?: number[][]; region?: number[][] }
+  interface Light { mean_drive: number; peak_drive: number; mean_flux_photons_per_s_cm2: number; mean_irradiance_mw_per_mm2: number; emitted_mw?: number; warming_c?: number }
+  interface Warming { emitted_mw: number; heat_mw: number; warming_c: number; warming_map_c: Rows }
   interface Pattern { id: number; light: Light; pattern: Rows }
   interface OutOfReach { share: number; bins: Rows }
   interface Prediction extends Rates { scores: Record<string, number>; out_of_reach: Record<string, OutOfReach> }
@@ -116,6 +127,7 @@ declare namespace Api {
 
   interface Estimate { mean: number; ci95: [number, number] | null }
   type ScoreName = "error_removed" | "mse" | "one_minus_ssim" | "column_rmse_hz" | "column_correlation";
+  interface Tuning { offsets_deg: number[]; curve_hz: number[]; selectivity: Estimate; angle_error_deg: Estimate; decoded_deg: number | null }
   /** Those of a single target have no `targets`, `error_removed` or `scale`. */
   interface AnyScores {
     mse: Estimate;
@@ -124,6 +136,7 @@ declare namespace Api {
     column_correlation: Estimate;
     trials: number;
     light: Light;
+    tuning?: Tuning;
     engine: string;
     error_removed?: Estimate | null;
     targets?: number;
@@ -131,7 +144,7 @@ declare namespace Api {
   }
   interface Scores extends AnyScores { controls: Record<string, AnyScores> }
   interface Entry extends Named { kind: TargetKind; pattern: number | null }
-  interface OwnLight { name: string; flash: boolean; frames: number; duration_ms: number; description: string }
+  interface OwnLight { name: string; flash: boolean; frames: number; colours: number; duration_ms: number; description: string }
   interface Experiment extends Job {
     id: number;
     title: string;
@@ -156,6 +169,8 @@ declare namespace Api {
     trials: number;
     seed: number;
     scores: Scores | null;
+    convention: string;
+    overheats: boolean;
     partial: boolean;
     regional: boolean;
     damaged: boolean;
@@ -173,7 +188,7 @@ declare namespace Api {
   }
   type Message = Outcome | (Experiment & { type: "state" });
   interface Batch { id: number; experiments: Experiment[] }
-  interface Maps { target: TargetMap | null; pattern: Rows | null; mean: MeanMap | null; bin_um: number; led_pitch_um: number }
+  interface Maps { target: TargetMap | null; pattern: Rows | null; pattern_id: number | null; mean: MeanMap | null; bin_um: number; led_pitch_um: number }
   interface EngineResult extends Job { id: number; engine: string; scores: Scores | null; mean: MeanMap | null }
   interface Cost { trials: number; seconds: number; memory_bytes: number; free_memory_bytes: number }
   interface Log { text: string }
@@ -202,9 +217,12 @@ declare namespace Api {
     ready: number;
     trials: number;
     mean_drive: number[];
+    second_mean_drive: number[];
     mean_rate_hz: number[];
     top_hz: number;
+    top_drive: number;
     light: Rows[];
+    second_light: Rows[] | null;
     rates_hz: Rows[];
     difference_hz: GappyRows[] | null;
   }

@@ -7,7 +7,7 @@ import { stored } from "../../shared/core/storage.js";
 import { complain } from "../../shared/parts/heading.js";
 import { watchSetup } from "../../shared/parts/preparation.js";
 import { outlinesOf, showForecast } from "../../shared/plots/forecast.js";
-import { HeatMap, LIGHT, rateScale, View } from "../../shared/plots/heatmap.js";
+import { HeatMap, lightScale, rateScale, View } from "../../shared/plots/heatmap.js";
 import { Easel } from "./easel.js";
 
 /** @typedef {{ settings: Api.Settings, easel: Easel, pattern: HeatMap, evoked: HeatMap }} Board */
@@ -40,7 +40,7 @@ async function follow() {
 /** @param {Board} board @param {Api.Decoded} decoded */
 function show({ settings, pattern, evoked }, { patterns, prediction }) {
   complain();
-  pattern.show(patterns, settings.led_pitch_um, LIGHT, "instant");
+  pattern.show(patterns, settings.led_pitch_um, lightScale(patterns), "instant");
   evoked.show(prediction.rates_hz, settings.bin_um, rateScale(topHz), "mean map", { outlines: outlinesOf(prediction) });
   showForecast(prediction);
 }

@@ -8,7 +8,7 @@ import { complain } from "../../shared/parts/heading.js";
 import { describeLimits, isFilm, lightLabel, patternCaption } from "../../shared/parts/labels.js";
 import { marksOf, scoreCells } from "../../shared/parts/scores.js";
 import { blanked, subtract } from "../../shared/plots/grids.js";
-import { chosenScale, differenceScale, HeatMap, LIGHT, rateScale, roundTop, topRate, View } from "../../shared/plots/heatmap.js";
+import { chosenScale, differenceScale, HeatMap, lightScale, rateScale, roundTop, topRate, View } from "../../shared/plots/heatmap.js";
 
 /** @type {{ ids: number[] }} */
 const { ids } = embedded("start");
@@ -26,7 +26,7 @@ function showTable() {
     element("tr", {},
       element("th", { scope: "row" }, element("a", { href: each.page, className: "clip" }, `${each.id} · ${each.title}`), ...marksOf(each)),
       element("td", {}, lightLabel(each), element("small", {}, each.light?.name ?? describeLimits(each.limits))),
-      element("td", {}, each.engine),
+      element("td", {}, each.engine, element("small", {}, each.convention)),
       element("td", {}, each.scores?.trials ?? (each.status === "done" ? each.trials : "–")),
       ...scoreCells(each.scores, each.targets.length ? each.status : "It has no target, so it has no scores.")));
   find(document, "tbody").replaceChildren(...rows);
@@ -54,7 +54,7 @@ function draw() {
     }
     if (maps.target) target.show(maps.target[scale], maps.bin_um, rateScale(top), maps.name);
     else target.clear("It has no target.");
-    if (maps.pattern) pattern.show(maps.pattern, maps.led_pitch_um, LIGHT, patternCaption(experiments[index]));
+    if (maps.pattern) pattern.show(maps.pattern, maps.led_pitch_um, lightScale(shown.flatMap((each) => each?.pattern ?? [])), patternCaption(experiments[index]));
     else pattern.clear("Not decoded yet.");
     if (maps.mean) evoked.show(maps.mean[scale], maps.bin_um, rateScale(top), `mean of ${maps.mean.trials}`);
     else evoked.clear("No trial yet.");

@@ -23,8 +23,8 @@ const ORIENTATIONS = {
 const sideOf = ({ count, pitch_um: pitchUm }) => count * pitchUm;
 
 /** @param {Api.SetupAnatomy} anatomy */
-function showCharts({ sheet_um: sheetUm, populations, leds }) {
-  const half = Math.max(sheetUm, sideOf(leds)) / 2;
+function showCharts({ sheet_um: sheetUm, populations, leds, shift_um: shift }) {
+  const half = Math.max(sheetUm / 2, ...shift.map((um) => sideOf(leds) / 2 + Math.abs(um)));
   /** @type {import("../../shared/plots/charts.js").Axis} */
   const across = { title: "x, µm", range: [-half, half], constrain: "domain" };
   /** @type {import("../../shared/plots/charts.js").Axis} */
@@ -38,7 +38,7 @@ function showCharts({ sheet_um: sheetUm, populations, leds }) {
   void chart(byId("depths"), cells("depth_um"), across, { title: "depth, µm", autorange: "reversed", rangemode: "tozero" });
   const places = Array.from({ length: leds.count }, (_, index) => (index - (leds.count - 1) / 2) * leds.pitch_um);
   void chart(byId("array"), [{
-    name: "LEDs", x: places.flatMap(() => places), y: places.flatMap((y) => places.map(() => y)), mode: "markers",
+    name: "LEDs", x: places.flatMap(() => places.map((x) => x + shift[0])), y: places.flatMap((y) => places.map(() => y + shift[1])), mode: "markers",
     marker: { symbol: "square", size: Math.max(1.5, (100 * leds.pitch_um) / half), color: LIGHT_COLOUR }, hovertemplate: "%{x:.0f} µm, %{y:.0f} µm",
   }], across, fromAbove);
 }
@@ -47,11 +47,11 @@ function showCharts({ sheet_um: sheetUm, populations, leds }) {
 function showAnatomy(anatomy) {
   const { sheet_um: sheetUm, orientation_deg: rows, populations, leds, map } = anatomy;
   byId("anatomy").hidden = byId("download").hidden = byId("populations").hidden = false;
-  const squares = [{ sideUm: sideOf(leds), colour: "#fff" }, { sideUm: sideOf(map), colour: "#000", isDashed: true }];
+  const squares = [{ sideUm: sideOf(leds), centreUm: anatomy.shift_um, colour: "#fff" }, { sideUm: sideOf(map), colour: "#000", isDashed: true }];
   new HeatMap("orientation", new View(Math.max(sheetUm, sideOf(leds), sideOf(map)))).show(rows, sheetUm / rows.length, ORIENTATIONS, "", { squares });
   byId("array-about").textContent = `${leds.count} × ${leds.count} LEDs, ${leds.pitch_um} µm apart`;
-  find(byId("populations"), "tbody").replaceChildren(...populations.map(({ name: population, count, has_opsin: hasOpsin }) =>
-    element("tr", {}, element("th", { scope: "row" }, population), element("td", {}, count.toLocaleString("en")), element("td", {}, hasOpsin ? "yes" : "no"))));
+  find(byId("populations"), "tbody").replaceChildren(...populations.map(({ name: population, count, expressing }) =>
+    element("tr", {}, element("th", { scope: "row" }, population), element("td", {}, count.toLocaleString("en")), element("td", {}, expressing.toLocaleString("en")))));
   const others = anatomy.shared_with.flatMap((other, index) => [index ? ", " : "", element("a", { href: setupPage(other) }, other)]);
   byId("shared").replaceChildren(...(others.length ? ["It shares this cortex with ", ...others, "."] : ["No other setup shares this cortex."]));
   showCharts(anatomy);

@@ -1,8 +1,7 @@
 // The page of setups.
 
-import { post } from "../../shared/core/api.js";
-import { go, onClick, onSubmit, say, showFacts } from "../../shared/core/dom.js";
-import { byId, find, findAll, formById, inputOf } from "../../shared/core/find.js";
+import { onClick, say, showFacts } from "../../shared/core/dom.js";
+import { byId, find, findAll } from "../../shared/core/find.js";
 import { moveToBin } from "../../shared/parts/binning.js";
 import { watchSetup } from "../../shared/parts/preparation.js";
 import { setupFacts } from "./setup-facts.js";
@@ -23,16 +22,3 @@ function watchCards() {
 }
 watchCards();
 addEventListener("refreshed", watchCards);
-
-const form = formById("new-setup");
-onSubmit(form, async (data) => {
-  /** @type {Record<string, unknown>} */
-  const settings = { emitter: data.get("emitter"), opsin_populations: data.getAll("opsin_populations") };
-  for (const input of findAll(form, "[type=number]", HTMLInputElement)) settings[input.name] = input.valueAsNumber;
-  const body = new FormData();
-  body.set("name", inputOf(form, "name").value);
-  body.set("settings", JSON.stringify(settings));
-  for (const file of inputOf(form, "light_table").files ?? []) body.set("light_table", file);
-  await post("setups/", body);
-  await go("/setups/");
-});

@@ -4,7 +4,7 @@ import { byId, inputOf, selectOf } from "../../shared/core/find.js";
 
 const form = byId("controls");
 const [engine, privacy] = [selectOf(form, "engine"), inputOf(form, "private")];
-const TYPED = ["max_mean_drive", "dead_leds", "region", "trials"].map((name) => inputOf(form, name));
+const TYPED = ["max_mean_drive", "max_warming_c", "dead_leds", "region", "trials"].map((name) => inputOf(form, name));
 
 /** @param {string} setup @param {number[]} targets @param {string} [decoder] */
 export function addressOf(setup, targets, decoder) {

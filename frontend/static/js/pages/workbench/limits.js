@@ -1,9 +1,10 @@
-// The limits of a decode: mean light, dead LEDs and a region of interest.
+// The limits of a decode: mean light, warming, dead LEDs and a region of interest.
 // The text fields hold the truth. Dragging on a map only adds to them.
 
 import { byId, find, inputOf } from "../../shared/core/find.js";
 import { describeLimits } from "../../shared/parts/labels.js";
 
+const NUMBERS = /** @type {const} */ (["max_mean_drive", "max_warming_c"]);
 const MASKS = /** @type {const} */ ([["dead_leds", "pattern"], ["region", "target"]]); // and the map that each is marked on
 
 /** @param {string} text @param {string} what */
@@ -18,10 +19,13 @@ function parse(text, what) {
 
 export class LimitsForm {
   #box = find(document, "#limits", HTMLDetailsElement);
-  #drive = inputOf(this.#box, "max_mean_drive");
+  #usualWarming;
 
   /** @param {import("./panels.js").Panels} panels @param {() => void} onChange */
   constructor(panels, onChange) {
+    this.#usualWarming = panels.light.max_warming_c;
+    if (this.#usualWarming) inputOf(this.#box, "max_warming_c").placeholder = String(this.#usualWarming);
+    this.#summarise({});
     this.panels = panels;
     this.onChange = onChange;
     this.#box.addEventListener("change", onChange);
@@ -42,20 +46,25 @@ export class LimitsForm {
   get value() {
     /** @type {Api.Limits} */
     const limits = {};
-    if (this.#drive.value) limits.max_mean_drive = this.#drive.valueAsNumber;
+    for (const name of NUMBERS) if (inputOf(this.#box, name).value) limits[name] = inputOf(this.#box, name).valueAsNumber;
     for (const [name] of MASKS) {
       const boxes = parse(inputOf(this.#box, name).value, name === "region" ? "the region" : "dead LEDs");
       if (boxes.length) limits[name] = boxes;
     }
-    byId("limits-summary").textContent = describeLimits(limits) || "none";
+    this.#summarise(limits);
     return limits;
   }
 
   set value(limits) {
-    this.#drive.value = String(limits.max_mean_drive ?? "");
+    for (const name of NUMBERS) inputOf(this.#box, name).value = String(limits[name] ?? "");
     for (const [name] of MASKS) inputOf(this.#box, name).value = (limits[name] ?? []).map((box) => box.join(", ")).join("; ");
-    byId("limits-summary").textContent = describeLimits(limits) || "none";
+    this.#summarise(limits);
     this.#startMarking();
+  }
+
+  /** @param {Api.Limits} limits */
+  #summarise(limits) {
+    byId("limits-summary").textContent = describeLimits({ max_warming_c: this.#usualWarming, ...limits }) || "none";
   }
 
   /** @param {string} [chosen] */

@@ -3,7 +3,8 @@
 import { byId, embedded } from "../../shared/core/find.js";
 import { outlinesOf, showForecast } from "../../shared/plots/forecast.js";
 import { mean, subtract } from "../../shared/plots/grids.js";
-import { chosenScale, differenceScale, HeatMap, LIGHT, rateScale, roundTop, topRate, View } from "../../shared/plots/heatmap.js";
+import { chosenScale, differenceScale, HeatMap, lightScale, rateScale, roundTop, topRate, View } from "../../shared/plots/heatmap.js";
+import { Warming } from "./warming.js";
 
 /**
  * @typedef {object} Shown
@@ -11,6 +12,7 @@ import { chosenScale, differenceScale, HeatMap, LIGHT, rateScale, roundTop, topR
  * @property {boolean} [hasTarget] False if none is to come.
  * @property {string} [note]
  * @property {Rows} [pattern]
+ * @property {number} [patternId] If the pattern is a stored one.
  * @property {Api.Rates} [evoked]
  * @property {Api.Prediction} [forecast]
  * @property {Api.Limits} [limits]
@@ -27,10 +29,12 @@ export class Panels {
   /** @type {Record<Api.TargetKind, string>} */
   #kinds = embedded("target-kinds");
 
-  /** @param {Api.Settings} settings */
-  constructor(settings) {
-    this.settings = settings;
-    this.view = View.of(settings);
+  /** @param {Api.Setup} setup */
+  constructor(setup) {
+    this.settings = setup.settings;
+    this.light = setup.light;
+    this.view = View.of(setup.settings);
+    this.warming = new Warming(setup, this.view);
     this.target = new HeatMap("target", this.view);
     this.pattern = new HeatMap("pattern", this.view);
     this.evoked = new HeatMap("evoked", this.view);
@@ -52,13 +56,14 @@ export class Panels {
     this.target.figure.hidden = this.difference.figure.hidden = !hasTarget;
     if (target) this.target.show(target[scale], binUm, rateScale(top), "", { boxes: limits.region, boxColour: "#fff", outlines: outlinesOf(forecast) });
     else this.target.clear(waiting.target ?? "…");
-    if (pattern) this.pattern.show(pattern, pitchUm, LIGHT, captions.pattern, { boxes: limits.dead_leds, boxColour: "#ff4d5e" });
+    if (pattern) this.pattern.show(pattern, pitchUm, lightScale(pattern), captions.pattern, { boxes: limits.dead_leds, boxColour: "#ff4d5e" });
     else this.pattern.clear(waiting.pattern ?? "…");
     if (evoked && (target || !hasTarget)) this.evoked.show(evoked[scale], binUm, rateScale(top), captions.evoked);
     else this.evoked.clear(waiting.evoked ?? "…");
     if (evoked && target) this.difference.show(this.#subtract(evoked[scale], target[scale]), binUm, differenceScale(top), forecast && "predicted");
     else this.difference.clear("Red is too much activity, and blue too little.");
     showForecast(forecast);
+    void this.warming.show(shown.patternId);
     byId("notes").textContent = [note, ...(target ? [`The target's kind: ${this.#kinds[target.kind].toLowerCase()}.`, ...target.notes] : [])].filter(Boolean).join(" ");
   }
 

@@ -69,7 +69,7 @@ export class Preview {
     if (this.#closed) return;
     showDownloads({ Target: `${API}targets/${id}/array/`, Pattern: decoded && `${API}patterns/${decoded.id}/array/` });
     if (!decoded) return;
-    const shown = { target, limits, waiting, pattern: decoded.pattern, captions: { pattern: `mean ${decoded.light.mean_drive.toFixed(2)}` } };
+    const shown = { target, limits, waiting, pattern: decoded.pattern, patternId: decoded.id, captions: { pattern: `mean ${decoded.light.mean_drive.toFixed(2)}` } };
     panels.show(shown);
     this.#withoutPattern = null;
     if (!canPredict) return;

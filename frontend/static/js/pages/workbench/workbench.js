@@ -17,6 +17,7 @@ import { offerBatch } from "./new-batch.js";
 import { OwnLightDialog } from "./own-light.js";
 import { Panels } from "./panels.js";
 import { Preview } from "./preview.js";
+import { offerGratings } from "./targets/gratings.js";
 import { TargetPicker } from "./targets/targets.js";
 import { UploadDialog } from "./targets/upload.js";
 
@@ -84,10 +85,10 @@ function noteMissing() {
   complain(`Target ${missing.join(", ")} is not in this setup, or has been deleted or made private.`);
 }
 
-/** @param {Api.Target} target */
-async function onUpload({ id }) {
+/** @param {number[]} ids */
+async function onMade(ids) {
   await picker.load();
-  picker.pick([id]);
+  picker.pick(ids);
 }
 
 const request = () => ({
@@ -133,13 +134,14 @@ async function onSetup(setup) {
   canPredict = Boolean(setup.default_decoders.optimised);
   let lostDecoder;
   if (!parts) {
-    const panels = new Panels(setup.settings);
+    const panels = new Panels(setup);
     parts = { panels, player: new Player(panels), spikes: new Spikes(setup.settings), confirmation: new Confirmation(panels), about: new About(onPrivacy), start };
     limits = new LimitsForm(panels, preview);
-    new UploadDialog(setup, onUpload);
+    new UploadDialog(setup, ({ id }) => onMade([id]));
+    offerGratings(start.setup, onMade);
     offerBatch(() => latestSetup, request);
     new OwnLightDialog(() => picker.selected, onStarted);
-    buttonById("open-upload").disabled = buttonById("open-own-light").disabled = false;
+    for (const name of ["upload", "gratings", "own-light"]) buttonById(`open-${name}`).disabled = false;
     const asked = restoreChoices();
     const known = [...Object.keys(setup.default_decoders), ...setup.decoders.map(({ name }) => name)];
     if (asked.decoder && known.includes(asked.decoder)) decoders.select(asked.decoder);

@@ -2,11 +2,14 @@
 
 import { badge, element, plural } from "../core/dom.js";
 import { byId, find, findAll } from "../core/find.js";
+import { milliwatts } from "./labels.js";
 
 /** @typedef {{ name: Api.ScoreName, label: string, sign: number, digits: number, scale?: number, unit?: string, byBin?: boolean }} Column */
 
 /** @type {Record<string, string>} */
 export const CONTROLS = {
+  vision: "Natural vision",
+  antolik: "Antolík's protocol",
   replay: "Replay of the true pattern",
   proportional: "Proportional light",
   uniform: "Best uniform light",
@@ -43,14 +46,14 @@ function adviceFor(targets, scores) {
  * @param {Api.Experiment} experiment
  */
 export const marksOf = (experiment) =>
-  /** @type {const} */ ([["partial", "Not all of its trials have run"], ["regional", "It is scored on part of the map"], ["private", "Only its owner and the administrators see it"]])
+  /** @type {const} */ ([["partial", "Not all of its trials have run"], ["regional", "It is scored on part of the map"], ["private", "Only its owner and the administrators see it"], ["overheats", "Its light passes the setup's limit on warming"]])
     .filter(([name]) => experiment[name])
-    .flatMap(([name, title]) => [" ", badge(name, title)]);
+    .flatMap(([name, title]) => [" ", name === "overheats" ? element("span", { className: "badge failed", title }, "too warm") : badge(name, title)]);
 
 /** @param {Column} column @param {Api.AnyScores["scale"]} scale */
 const suits = (column, scale) => !(column.byBin && scale === "columns");
 
-/** @param {Api.Estimate | null | undefined} estimate @param {Column} column @param {string} [className] */
+/** @param {Api.Estimate | null | undefined} estimate @param {Pick<Column, "scale" | "digits" | "unit">} column @param {string} [className] */
 export function scoreCell(estimate, { scale = 1, digits, unit = "" }, className = "") {
   if (!estimate) return element("td", {}, "–");
   /** @param {number} value */
@@ -61,15 +64,23 @@ export function scoreCell(estimate, { scale = 1, digits, unit = "" }, className 
 }
 
 /**
- * Every score and the mean drive, or else what they wait for.
+ * Every score, the mean drive and the warming, or else what they wait for.
  * @param {Api.AnyScores | null} scores
  * @param {string} [waiting]
  */
 export function scoreCells(scores, waiting = "") {
-  if (!scores) return [element("td", { colSpan: COLUMNS.length + 1, className: "muted" }, waiting)];
+  if (!scores) return [element("td", { colSpan: COLUMNS.length + 2, className: "muted" }, waiting)];
   const cells = COLUMNS.map((column) => scoreCell(scores[column.name], column, suits(column, scores.scale) ? "" : "muted"));
   if (scores.error_removed && scores.scale === "columns") cells[0].append(element("small", {}, "at column scale"));
-  return [...cells, element("td", {}, scores.light.mean_drive.toFixed(2))];
+  return [...cells, element("td", {}, scores.light.mean_drive.toFixed(2)), powerCell(scores.light)];
+}
+
+/**
+ * Scores from before release 0.6.0 have neither.
+ * @param {Api.Light} light
+ */
+function powerCell({ warming_c: warming, emitted_mw: emitted = 0 }) {
+  return warming === undefined ? element("td", {}, "–") : element("td", {}, `${warming.toFixed(2)} °C`, element("small", {}, `(${milliwatts(emitted)} mW)`));
 }
 
 /** @param {Api.Light} light */
@@ -79,6 +90,7 @@ function lightCells(light) {
     element("td", {}, `${light.mean_drive.toFixed(2)} / ${light.peak_drive.toFixed(2)}`),
     element("td", {}, flux ? flux.toExponential(1).replace("+", "") : "0",
       element("small", {}, `(${light.mean_irradiance_mw_per_mm2.toFixed(3)})`)),
+    powerCell(light),
   ];
 }
 

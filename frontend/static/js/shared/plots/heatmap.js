@@ -12,7 +12,7 @@ import { CONFIG, differenceColours, onThemeChange, ramp, theme } from "./theme.j
  * @property {number[][]} [boxes] As in a decode's limits.
  * @property {string} [boxColour]
  * @property {{ bins: Rows, colour: string }[]} [outlines] Each is drawn around its mask.
- * @property {{ sideUm: number, colour: string, isDashed?: boolean }[]} [squares] About the centre.
+ * @property {{ sideUm: number, centreUm?: number[], colour: string, isDashed?: boolean }[]} [squares]
  */
 
 /** @type {Start} */
@@ -21,6 +21,14 @@ const RATES = ramp(start.rate_colours);
 const AXES = /** @type {const} */ (["x", "y"]);
 
 export const LIGHT = { colorscale: ramp(["#000", "#fff"]), zmin: 0, zmax: 1, unit: "drive" };
+/**
+ * A bright array's patterns are dim, and would look black on the whole scale.
+ * @param {Rows} pattern
+ */
+export function lightScale(pattern) {
+  const most = Math.max(...pattern.map((row) => Math.max(...row)));
+  return { ...LIGHT, zmax: [0.05, 0.1, 0.25, 0.5].find((top) => most > 0 && top >= most) ?? 1 };
+}
 /** @param {number} top */
 export const rateScale = (top) => ({ colorscale: RATES, zmin: 0, zmax: top, unit: "Hz per bin" });
 /** @param {number} top */
@@ -144,9 +152,9 @@ export class HeatMap {
     const shapes = boxes.map((box) => ({
       type: "rect", x0: um(box[1]), x1: um(box[box.length - 1] + 1), y0: -um(box[0]), y1: -um(box[box.length - 2] + 1), line: { color: boxColour, width: 1.5 },
     }));
-    for (const { sideUm, colour, isDashed } of squares) {
+    for (const { sideUm, centreUm: [x, y] = [0, 0], colour, isDashed } of squares) {
       const half = sideUm / 2;
-      shapes.push({ type: "rect", x0: -half, x1: half, y0: -half, y1: half, line: { color: colour, width: 1.5, dash: isDashed ? "dash" : "solid" } });
+      shapes.push({ type: "rect", x0: x - half, x1: x + half, y0: y - half, y1: y + half, line: { color: colour, width: 1.5, dash: isDashed ? "dash" : "solid" } });
     }
     /** @type {Trace} */
     const trace = {

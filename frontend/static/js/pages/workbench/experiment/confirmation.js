@@ -1,4 +1,4 @@
-// Confirming an experiment in Mozaik, or a film in NEST: the estimate, the log, and the engines side by side.
+// Confirming an experiment in Mozaik, or else in NEST: the estimate, the log, and the engines side by side.
 
 import { get, isFinished, post } from "../../../shared/core/api.js";
 import { element, go, offerDialog, onSubmit, plural, say, sleep } from "../../../shared/core/dom.js";
@@ -13,12 +13,7 @@ const gigabytes = (bytes) => `${(bytes / 1e9).toFixed(1)} GB`;
 const duration = (seconds) => (seconds < 5400 ? plural(Math.ceil(seconds / 60), "minute") : `${(seconds / 3600).toFixed(1)} hours`);
 
 const MOZAIK = { engine: "mozaik", name: "Mozaik", about: "Mozaik builds this same cortex once, and shows it these same patterns through its own light and opsin." };
-const NEST = { engine: "nest", name: "NEST", about: "NEST runs this same cortex under this same film. It is much slower than the native engine." };
-/**
- * Mozaik takes only flashes.
- * @param {Api.Experiment} state
- */
-const confirmerOf = (state) => (isFilm(state) ? NEST : MOZAIK);
+const NEST = { engine: "nest", name: "NEST", about: "NEST runs this same cortex under this same light. It is much slower than the native engine." };
 
 export class Confirmation {
   /** @type {{ key: string, state: Api.Experiment } | null} */
@@ -28,6 +23,11 @@ export class Confirmation {
 
   /** @param {import("../panels.js").Panels} panels */
   constructor(panels) {
+    /**
+     * Mozaik takes only flashes, and not on every setup.
+     * @param {Api.Experiment} state
+     */
+    this.confirmerOf = (state) => (isFilm(state) || panels.light.mozaik_misfit ? NEST : MOZAIK);
     this.binUm = panels.settings.bin_um;
     this.maps = ["first-engine", "second-engine"].map((id) => new HeatMap(id, panels.view));
     byId("scale").addEventListener("change", () => this.#drawMaps());
@@ -40,7 +40,7 @@ export class Confirmation {
     onSubmit(form, async (data) => {
       const state = this.#watching?.state;
       if (!state) return;
-      data.set("engine", confirmerOf(state).engine);
+      data.set("engine", this.confirmerOf(state).engine);
       await go((await post(`experiments/${state.id}/confirm/`, data)).page);
     });
   }
@@ -50,7 +50,7 @@ export class Confirmation {
     const trials = inputOf(form, "trials");
     const asked = trials.value;
     say(byId("estimate"));
-    if (!trials.validity.valid || !this.#watching || confirmerOf(this.#watching.state) !== MOZAIK) return;
+    if (!trials.validity.valid || !this.#watching || this.confirmerOf(this.#watching.state) !== MOZAIK) return;
     const cost = await get(`experiments/${this.#watching.state.id}/estimate/?trials=${asked}`).catch((error) => say(find(form, ".error"), error.message));
     if (!cost || asked !== trials.value) return;
     const memory = `${gigabytes(cost.memory_bytes)} of memory; ${gigabytes(cost.free_memory_bytes)} is free`;
@@ -63,7 +63,7 @@ export class Confirmation {
    * @param {number} targetIndex
    */
   show(state, targetIndex) {
-    const { engine, name, about } = confirmerOf(state);
+    const { engine, name, about } = this.confirmerOf(state);
     byId("open-confirm").hidden = !state.decoder_name || !byId("confirm").dataset.engines?.split(" ").includes(engine);
     const key = `${state.id}/${targetIndex}`;
     if (this.#watching?.key === key) return;

@@ -9,6 +9,7 @@ import { describeLimits, isFilm, lightLabel, patternCaption } from "../../../sha
 import { CONTROLS, showScores } from "../../../shared/parts/scores.js";
 import { blanked, meanOf } from "../../../shared/plots/grids.js";
 import { chosenScale } from "../../../shared/plots/heatmap.js";
+import { showTuning } from "./tuning.js";
 
 /**
  * @typedef {object} Parts
@@ -30,9 +31,10 @@ import { chosenScale } from "../../../shared/plots/heatmap.js";
  * @property {Set<string>} damaged
  * @property {Record<Api.Scale, GappyRows> & { notes: string[] }} [target]
  * @property {Rows} [pattern]
+ * @property {number} [patternId]
  */
 
-const OWN_PARTS = ["shown-target", "trial-picker", "scores", "job"];
+const OWN_PARTS = ["shown-target", "trial-picker", "scores", "tuning", "job"];
 
 /** @param {Api.Experiment} state */
 function noteOn(state) {
@@ -155,12 +157,12 @@ export class ExperimentView {
   /** @param {Api.Experiment} state */
   #fetchMaps({ id, targets, light }) {
     const [shown, entry] = [this.#shown, targets.at(this.#shown.index)];
-    /** @param {{ pattern: Rows | null }} found */
-    const keep = ({ pattern }) => (pattern ? (shown.pattern = pattern) : shown.fetched.delete("pattern"));
+    /** @param {Rows | null} pattern @param {number | null} patternId */
+    const keep = (pattern, patternId) => (pattern ? Object.assign(shown, { pattern, patternId }) : shown.fetched.delete("pattern"));
     if (entry) this.#fetchOnce("target", () => get(`targets/${entry.id}/`).then((target) => (shown.target = { ...blanked(target), notes: target.notes })));
     const pattern = entry?.pattern;
-    if (light) this.#fetchOnce("pattern", () => get(`experiments/${id}/maps/`).then(keep));
-    else if (pattern) this.#fetchOnce("pattern", () => get(`patterns/${pattern}/`).then(keep));
+    if (light) this.#fetchOnce("pattern", () => get(`experiments/${id}/maps/`).then((maps) => keep(maps.pattern, maps.pattern_id)));
+    else if (pattern) this.#fetchOnce("pattern", () => get(`patterns/${pattern}/`).then((found) => keep(found.pattern, found.id)));
   }
 
   /** @param {string} name @param {() => Promise<unknown>} load */
@@ -180,7 +182,7 @@ export class ExperimentView {
   /** @param {Api.Experiment} state */
   #showHeading(state) {
     const size = `${state.targets.length ? `${plural(state.targets.length, "target")} × ` : ""}${plural(state.trials, "trial")}`;
-    const caveats = [state.transfer && "a transfer: the decoder was trained on another cortex", describeLimits(state.limits)];
+    const caveats = [state.transfer && "a transfer: the decoder was trained on another cortex", describeLimits(state.limits), state.overheats && "too warm for an implant"];
     const facts = [`Experiment ${state.id}`, `${size} in ${state.engine}`, ...caveats, state.imported && "imported", state.owner, when(state.created)];
     showTitle(state.title, facts.filter(Boolean).join(" · "), state.private);
   }
@@ -232,7 +234,7 @@ export class ExperimentView {
       "Scores (CSV)": state.scores && `${own}scores/`,
       Pattern: pattern ? `${API}patterns/${pattern}/array/` : "",
       Light: state.light && `${own}arrays/light/`,
-      "For Mozaik": shown.pattern && !isFilm(state) && `${own}mozaik-images/`,
+      "For Mozaik": shown.pattern && !isFilm(state) && !this.#parts.panels.light.mozaik_misfit && `${own}mozaik-images/`,
       "All arrays": (state.scores || trial >= 0) && state.arrays.all,
       "Spikes (NWB)": trial >= 0 && `${own}nwb/?target_index=${shown.index}`,
       Bundle: state.status === "done" && `${own}bundle/`,
@@ -267,6 +269,7 @@ export class ExperimentView {
       hasTarget: state.targets.length > 0,
       note: noteOn(state),
       pattern,
+      patternId: control ? undefined : shown.patternId,
       evoked,
       limits: state.limits,
       peers: whole,
@@ -280,11 +283,14 @@ export class ExperimentView {
     const shown = this.#shown;
     if (!state.targets.length) return;
     const wholeSet = state.targets.length > 1 && chosenIn("scope") === "set";
+    const scores = wholeSet ? { ...(state.scores && { decoded: state.scores }), ...state.scores?.controls } : shown.scores;
+    const label = state.light ? "Own light" : `Decoder: ${lightLabel(state)}`;
+    showTuning(scores, label);
     showScores({
       experiment: state,
       targets: wholeSet ? state.targets : [state.targets[shown.index]],
-      scores: wholeSet ? { ...(state.scores && { decoded: state.scores }), ...state.scores?.controls } : shown.scores,
-      label: state.light ? "Own light" : `Decoder: ${lightLabel(state)}`,
+      scores,
+      label,
       shown: condition,
       viewable: ["decoded", ...Object.keys(shown.controls)],
       onShow: (chosen) => this.#showCondition(chosen),

@@ -4,7 +4,7 @@ import { ApiError } from "../../../shared/core/api.js";
 import { messageOf, say } from "../../../shared/core/dom.js";
 import { buttonById, byId, find, inputById, selectById } from "../../../shared/core/find.js";
 import { isFilm } from "../../../shared/parts/labels.js";
-import { chosenScale, differenceScale, HeatMap, LIGHT, rateScale, roundTop } from "../../../shared/plots/heatmap.js";
+import { chosenScale, differenceScale, HeatMap, lightScale, rateScale, roundTop } from "../../../shared/plots/heatmap.js";
 import { Reel } from "./reel.js";
 import { frameAt, Timeline } from "./timeline.js";
 
@@ -18,7 +18,7 @@ export class Player {
   #section = byId("film");
   #play = buttonById("play");
   #speed = selectById("speed");
-  #timeline = new Timeline((frame) => this.#seek(frame));
+  #timeline;
   /** @type {{ state: Api.Experiment, reel: Reel, trial: number | undefined, news: string } | undefined} */
   #source;
   #experiment = 0;
@@ -30,9 +30,12 @@ export class Player {
   #animation = 0;
 
   /** @param {import("../panels.js").Panels} panels */
-  constructor({ settings, view }) {
+  constructor({ settings, light, view }) {
     this.settings = settings;
+    this.#timeline = new Timeline((frame) => this.#seek(frame), light.colours);
     this.light = new HeatMap("film-light", view);
+    this.secondLight = new HeatMap("film-second-light", view);
+    this.labels = light.colours.map((colour) => (light.colours.length > 1 ? `${colour.wavelength_nm} nm` : ""));
     this.evoked = new HeatMap("film-evoked", view);
     this.difference = new HeatMap("film-difference", view);
     this.#play.onclick = () => (this.#animation ? this.#pause() : this.#start());
@@ -74,13 +77,14 @@ export class Player {
     this.hide();
     [this.#experiment, this.#frame, this.#isUntouched, this.#hasSpeed] = [state.id, 0, true, false];
     this.difference.figure.hidden = !state.targets.length;
+    this.secondLight.figure.hidden = (state.light?.colours ?? 1) < 2;
     byId(isFilm(state) ? "engines" : "spikes").before(this.#section); // for a flash, the scores say more
     this.#clear("Loading…");
   }
 
   /** @param {string} reason */
   #clear(reason) {
-    for (const map of [this.light, this.evoked, this.difference]) map.clear(reason);
+    for (const map of [this.light, this.secondLight, this.evoked, this.difference]) map.clear(reason);
     byId("timeline").classList.add("waiting");
     byId("film-about").textContent = "";
     this.#play.disabled = true;
@@ -115,7 +119,8 @@ export class Player {
     const [top, { bin_um: binUm, led_pitch_um: pitchUm }] = [roundTop([film.top_hz]), this.settings];
     const which = trial === undefined && frame.trials > 1 ? `The mean of ${frame.trials} trials` : `Trial ${(trial ?? 0) + 1}`;
     byId("film-about").textContent = `${film.ready ? which : "The light alone"}, averaged over frames of ${written(film.edges_ms[1])} ms.`;
-    this.light.show(frame.light, pitchUm, LIGHT, time);
+    this.light.show(frame.light, pitchUm, lightScale([[film.top_drive]]), [this.labels[0], time].filter(Boolean).join(", "));
+    if (frame.secondLight) this.secondLight.show(frame.secondLight, pitchUm, lightScale([[film.top_drive]]), this.labels[1]);
     if (frame.rates) this.evoked.show(frame.rates, binUm, rateScale(top), time);
     else this.evoked.clear(waiting);
     if (frame.difference) this.difference.show(frame.difference, binUm, differenceScale(top));

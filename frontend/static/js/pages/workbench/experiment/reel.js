@@ -42,7 +42,7 @@ export class Reel {
    */
   frame(index) {
     const [film, place] = [this.#windows.get(windowOf(index)), index % WINDOW];
-    return film && { light: film.light[place], rates: film.rates_hz.at(place), difference: film.difference_hz?.at(place), trials: film.trials };
+    return film && { light: film.light[place], secondLight: film.second_light?.[place], rates: film.rates_hz.at(place), difference: film.difference_hz?.at(place), trials: film.trials };
   }
 
   /** @param {number} index @param {boolean} isMoving Whether the frames after it will be wanted too. */

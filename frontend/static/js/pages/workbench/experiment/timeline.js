@@ -4,7 +4,7 @@ import { byId, find, inputById } from "../../../shared/core/find.js";
 import { describeChart } from "../../../shared/plots/alternatives.js";
 import { CONFIG, LIGHT_COLOUR, onThemeChange, theme } from "../../../shared/plots/theme.js";
 
-const RATE_COLOUR = "#3b8fe0";
+const [RATE_COLOUR, BLUE_COLOUR] = ["#d6589f", "#3b8fe0"];
 
 /** @param {number[]} edgesMs @param {number} timeMs */
 export const frameAt = (edgesMs, timeMs) => Math.min(Math.max(edgesMs.findLastIndex((edge) => edge <= timeMs), 0), edgesMs.length - 2);
@@ -15,8 +15,9 @@ export class Timeline {
   /** @type {Api.Film | undefined} */
   #film;
 
-  /** @param {(frame: number) => void} onSeek */
-  constructor(onSeek) {
+  /** @param {(frame: number) => void} onSeek @param {Api.Colour[]} colours */
+  constructor(onSeek, colours) {
+    this.colours = colours;
     /** @param {PointerEvent} event */
     const seek = ({ clientX }) => {
       const [{ left, width }, edges] = [this.#surface.getBoundingClientRect(), this.#film?.edges_ms];
@@ -46,12 +47,18 @@ export class Timeline {
 
   #draw() {
     if (!this.#film) return;
-    const [{ edges_ms: edges, mean_drive: drive, mean_rate_hz: rate }, { layout, axis }] = [this.#film, theme()];
+    const [{ edges_ms: edges, mean_drive: drive, second_mean_drive: second, mean_rate_hz: rate }, { layout, axis }] = [this.#film, theme()];
     /** @param {number[]} values Each holds until its frame ends. */
     const steps = (values) => ({ x: edges.slice(0, values.length + 1), y: [...values, ...values.slice(-1)] });
+    /** @param {number[]} values @param {number} index @returns {Trace} */
+    const driveTrace = (values, index) => {
+      const nm = this.colours[index].wavelength_nm;
+      const [name, color] = [second.length ? `Mean drive at ${nm} nm` : "Mean drive", nm < 500 ? BLUE_COLOUR : LIGHT_COLOUR];
+      return { name, ...steps(values), mode: "lines", fill: "tozeroy", fillcolor: `${color}30`, line: { shape: "hv", color, width: 1 } };
+    };
     /** @type {Trace[]} */
     const traces = [
-      { name: "Mean drive", ...steps(drive), mode: "lines", fill: "tozeroy", fillcolor: `${LIGHT_COLOUR}30`, line: { shape: "hv", color: LIGHT_COLOUR, width: 1 } },
+      ...(second.length ? [drive, second] : [drive]).map(driveTrace),
       { name: "Mean rate", ...steps(rate), mode: "lines", yaxis: "y2", line: { shape: "hv", color: RATE_COLOUR, width: 1.5 } },
     ];
     /** @param {string} text @returns {PlotAxis} */

@@ -4,7 +4,7 @@ import { inOwnWords, post } from "../../../shared/core/api.js";
 import { element, offerDialog, onSubmit, say } from "../../../shared/core/dom.js";
 import { around, byId, fieldsOf, find, inputOf, selectOf } from "../../../shared/core/find.js";
 import { blanked } from "../../../shared/plots/grids.js";
-import { HeatMap, LIGHT, rateScale, roundTop, topRate, View } from "../../../shared/plots/heatmap.js";
+import { HeatMap, LIGHT, lightScale, rateScale, roundTop, topRate, View } from "../../../shared/plots/heatmap.js";
 import { HeldFiles } from "./held.js";
 import { SheetView } from "./sheet.js";
 
@@ -162,7 +162,7 @@ export class UploadDialog {
     const outline = { squares: [{ sideUm: leds * pitchUm, colour: "#4cc9ff" }] };
     if (map) this.map.show(map.rates_hz, binUm, rateScale(roundTop([topRate(map.rates_hz)])), "under the array's outline", outline);
     else if (pattern && new FormData(this.#form).get("kind") !== "picture") this.map.show(pattern, VIEW_PIXEL_UM, { ...LIGHT, unit: "brightness" }, "the part over the map");
-    else if (pattern) this.map.show(pattern, pitchUm, LIGHT, "on the LEDs");
+    else if (pattern) this.map.show(pattern, pitchUm, lightScale(pattern), "on the LEDs");
     else this.map.clear(problem ? "It cannot be read yet." : WAITING);
   }
 }
