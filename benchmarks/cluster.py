@@ -13,13 +13,15 @@ from learning.datasets import CHUNK, chunk_paths
 from simulation.cluster.setting import VARIABLE
 from simulation.parallel import core_count
 
+_SMALL = ("--setup", "small")
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--home", type=Path, required=True)
     parser.add_argument("--pairs", type=int, default=384)
     options, run = parser.parse_args(), uuid.uuid4().hex[:6]
-    home, recipe = options.home.resolve(), ("--patterns", options.pairs)
+    home, recipe = options.home.resolve(), (*_SMALL, "--patterns", options.pairs)
 
     def folder(name: str) -> Path | None:
         return next(home.glob(f"setups/*/datasets/{run}-{name}"), None)
@@ -29,12 +31,12 @@ def main() -> None:
         optoscribe(home, "dataset", f"{run}-{name}", *recipe)
         return time.perf_counter() - started
 
-    optoscribe(home, "dataset", f"{run}-warm", "--patterns", 2)
+    optoscribe(home, "dataset", f"{run}-warm", *_SMALL, "--patterns", 2)
     seconds = {"local": timed("local")}
     with dask_cluster(core_count()) as cluster:
         os.environ[VARIABLE] = cluster.address
         started = time.perf_counter()
-        optoscribe(home, "dataset", f"{run}-first", "--patterns", 8 * core_count())
+        optoscribe(home, "dataset", f"{run}-first", *_SMALL, "--patterns", 8 * core_count())
         first_s = time.perf_counter() - started
         print(f"Fresh workers' first {8 * core_count()} pairs took {first_s:.1f} s.\n")
         seconds["dask"] = timed("dask")

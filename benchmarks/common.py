@@ -62,6 +62,28 @@ def ratio_of_means(own: np.ndarray, baseline: np.ndarray) -> str:
     return f"{value:.2f} ± {interval[1] - value:.2f}"
 
 
+DECODER_COLUMNS = (
+    *("Error removed, %", "MSE", "1 - SSIM", "Column RMSE, Hz", "Mean drive", "Most warming, °C"),
+)
+
+
+def with_margin(estimate: Any, digits: int, scale: float = 1) -> str:
+    mean, margin = estimate["mean"], estimate["ci95"][1] - estimate["mean"]
+    return f"{scale * mean:.{digits}f} ± {scale * margin:.{digits}f}"
+
+
+def decoder_row(name: str, scores: dict[str, Any]) -> list[object]:
+    return [
+        name,
+        with_margin(scores["error_removed"], 1, 100),
+        f"{scores['mse']['mean']:.4f}",
+        f"{scores['one_minus_ssim']['mean']:.3f}",
+        f"{scores['column_rmse_hz']['mean']:.2f}",
+        f"{scores['light']['mean_drive']:.3f}",
+        f"{scores['light']['warming_c']:.2f}",
+    ]
+
+
 def print_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """As Markdown."""
     for row in (heading, ["---"] * len(heading), *rows):

@@ -9,15 +9,24 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import averaged_targets, decode_speed
-from benchmarks.common import print_table
+from benchmarks.common import DECODER_COLUMNS, decoder_row, print_table
 from benchmarks.site import Site, optoscribe
 
 _RESERVED, _TRIALS = 100, 3
 _PATTERNS = 6300  # so that the training split has over 5,000
 _STARTERS = ("optimised-starter", "instant-starter")
-_OURS = {"small": ("optimised-full", "instant-full", *_STARTERS), "thesis": _STARTERS}
-#: On `thesis`, Linear has 152 million weights and the MLP 596 million.
-_THESIS_KINDS = {"small": ("linear", "mlp", "cnn-v1", "cnn-v2"), "thesis": ("cnn-v1", "cnn-v2")}
+_OURS = {
+    "implant": (*_STARTERS, "antolik"),
+    "small": ("optimised-full", "instant-full", *_STARTERS),
+    "thesis": _STARTERS,
+}
+#: On `thesis`, Linear has 152 million weights and the MLP 596 million. Those of `implant` are in
+#: `benchmarks.thesis_networks`.
+_THESIS_KINDS = {
+    "implant": (),
+    "small": ("linear", "mlp", "cnn-v1", "cnn-v2"),
+    "thesis": ("cnn-v1", "cnn-v2"),
+}
 #: The thesis's MSE and 1 - SSIM on its validation split, at the best epoch.
 _PUBLISHED = {
     "linear": (0.310, 0.987),
@@ -31,19 +40,6 @@ def _make(site: Site, command: str, route: str, name: str, *options: object) -> 
     known = {row["name"] for row in site.get(f"{route}/?setup={site.setup}")["results"]}
     rest = ("--resume",) if name in known else options
     optoscribe(site.home, command, name, "--setup", site.setup, *rest)
-
-
-def _score_row(name: str, scores: dict[str, Any], trials: object) -> list[object]:
-    removed = scores["error_removed"]
-    return [
-        name,
-        f"{100 * removed['mean']:.1f} ± {100 * (removed['ci95'][1] - removed['mean']):.1f}",
-        f"{scores['mse']['mean']:.4f}",
-        f"{scores['one_minus_ssim']['mean']:.3f}",
-        f"{scores['column_rmse_hz']['mean']:.2f}",
-        f"{scores['light']['mean_drive']:.3f}",
-        trials,
-    ]
 
 
 def _training_pairs(site: Site, decoder: dict[str, Any]) -> int:
@@ -73,7 +69,8 @@ def _targets(site: Site, reserved: list[Path]) -> list[int]:
 def compare(site: Site, photographs: list[Path]) -> None:
     kinds = _THESIS_KINDS[site.setup]
     pictures = ("--pictures", *photographs[:-_RESERVED], "--patterns", _PATTERNS)
-    _make(site, "dataset", "datasets", "photographs", *pictures)
+    if kinds:
+        _make(site, "dataset", "datasets", "photographs", *pictures)
     for kind in kinds:
         _make(
             site,
@@ -89,11 +86,12 @@ def compare(site: Site, photographs: list[Path]) -> None:
     targets, rows, controls = _targets(site, photographs[-_RESERVED:]), [], {}
     for name in (*_OURS[site.setup], *(f"thesis-{kind}" for kind in kinds)):
         scores = _scores(site, targets, name, controls=not controls)
-        rows.append(_score_row(name, scores, f"{_training_pairs(site, decoders[name]):,}"))
+        rows.append([*decoder_row(name, scores), f"{_training_pairs(site, decoders[name]):,}"])
         controls = controls or scores["controls"]
-    rows += [_score_row(name, scores, "") for name, scores in controls.items()]
-    columns = ["Error removed, %", "MSE", "1 - SSIM", "Column RMSE, Hz", "Mean drive", "Trained on"]
-    print_table([f"`{site.setup}`", *columns], rows)
+    rows += [[*decoder_row(name, scores), ""] for name, scores in controls.items()]
+    print_table([f"`{site.setup}`", *DECODER_COLUMNS, "Trained on"], rows)
+    if not kinds:
+        return
 
     rows = []
     for kind in kinds:
@@ -115,12 +113,15 @@ def main() -> None:
         if setup == "tile":
             with Site(home, "small") as site:
                 site.api.post("setups/", json={"name": setup, "settings": {"emitter": "tile"}})
-        optoscribe(home, "prepare", "--setup", setup, *([] if setup == "thesis" else ["--full"]))
+        optoscribe(
+            home, "prepare", "--setup", setup, *(["--full"] if setup in ("small", "tile") else [])
+        )
         with Site(home, setup) as site:
             if setup == "tile":
                 averaged_targets.compare(site, photographs[-_RESERVED:])
             else:
                 compare(site, photographs)
+            if _THESIS_KINDS.get(setup):
                 decode_speed.measure(site, photographs[-_RESERVED:], _OURS[setup])
 
 

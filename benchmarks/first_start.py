@@ -29,8 +29,9 @@ def first_trial_seconds(page: Page) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--home", type=Path, required=True)
-    home = parser.parse_args().home
-    home.mkdir()
+    parser.add_argument("--setup", default="implant")
+    options = parser.parse_args()
+    (home := options.home).mkdir()
     os.environ["XDG_CACHE_HOME"] = str(home / "cache")
     rows = []
 
@@ -40,7 +41,7 @@ def main() -> None:
     with sync_playwright() as playwright:
         page = launch_browser(playwright).new_page(viewport={"width": 1440, "height": 900})
         started = time.perf_counter()
-        with Site(home, "small") as site:
+        with Site(home, options.setup) as site:
             note("The site answers")
             join(page, site.first_link(), "ada")
             first_trial_seconds(page)
@@ -49,8 +50,8 @@ def main() -> None:
                 page.wait_for_selector(f"[name=decoder][value={kind}]:enabled", timeout=1_800_000)
                 note(f"`{kind}` is ready")
         started = time.perf_counter()
-        with Site(home, "small") as site:
-            wait_for(lambda: site.get("setups/small/")["prepared"])
+        with Site(home, options.setup) as site:
+            wait_for(lambda: site.get(f"setups/{site.setup}/")["prepared"])
             note("A second start is ready")
             page.goto(site.url)
             waits = []

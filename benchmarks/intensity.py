@@ -10,7 +10,13 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.common import column_errors, photograph_patterns, print_table, ratio_of_means
+from benchmarks.common import (
+    column_errors,
+    photograph_patterns,
+    print_table,
+    ratio_of_means,
+    with_margin,
+)
 from benchmarks.site import Site, optoscribe
 from decoder.optimised import Optimised
 from decoder.removal import Removal
@@ -59,7 +65,7 @@ def main() -> None:
                 intensity,
                 f"{brighter.spec.colours[0].irradiance_mw_per_mm2:.2f}",
                 ratio_of_means(errors, vision),
-                f"{100 * removed['mean']:.0f} ± {100 * (removed['ci95'][1] - removed['mean']):.0f}",
+                with_margin(removed, 0, 100),
                 " and ".join(f"{each:.2f}" for each in warming_c),
                 f"{brighter.meter.held_warming_c(np.ones(spec.leds.shape)).max():.1f}",
             ]

@@ -53,6 +53,7 @@ def compare(
                 site.home,
                 "decode",
                 scratch / "targets.npy",
+                f"--setup={site.setup}",
                 "--out",
                 scratch / "in.npy",
             )
@@ -67,7 +68,7 @@ def compare(
                 site.messages(site.submit(ids, trials=_TRIALS, controls=False), "?target_index=0")
             )
         ),
-        seconds(partial(optoscribe, site.home, *command)),
+        seconds(partial(optoscribe, site.home, *command, "--setup", site.setup)),
     )
     return [row(f"Decode {count}", *decoding), row(f"Run {count} x {_TRIALS} trials", *simulating)]
 

@@ -14,7 +14,6 @@ from decoder.limits import NO_LIMITS
 from decoder.scale import log_mse
 from simulation import pictures
 from simulation.engines.native import NativeEngine
-from simulation.spec import PRESETS
 
 _OPSINS = {"inhibitory": ("L23I",), "both": ("L23E", "L23I")}
 _DECODERS = {
@@ -64,10 +63,9 @@ def compare(engine: NativeEngine, decoders: Mapping[str, Decoder], forecaster: F
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--home", type=Path, required=True, help="a new folder")
-    home, tiny = parser.parse_args().home.resolve(), PRESETS["tiny"]
-    size = "--sheet-um", tiny.sheet_um, "--led-count", tiny.led_count, "--map-bins", tiny.map_bins
+    home = parser.parse_args().home.resolve()
     for name, populations in _OPSINS.items():
-        optoscribe(home, "addsetup", name, *size, "--opsin-populations", *populations)
+        optoscribe(home, "addsetup", name, "--like", "tiny", "--opsin-populations", *populations)
         optoscribe(home, "prepare", "--setup", name)
         with Site(home, name) as site:
             engine = NativeEngine(site.open_setup())

@@ -24,7 +24,7 @@ from simulation.setups import Setup
 from simulation.trials import repeated
 
 _PHOTOGRAPHS, _LETTERS, _NATIVE_TRIALS = 30, 10, 20
-_ARRAY = ("--led-count", 40, "--map-bins", 40)
+_ARRAY = ("--led-count", 40, "--map-bins", 40, "--emitter", "point")
 _SHRUNK = {
     "sheets.l4_cortex_exc.params.sx": 1500.0,
     "sheets.l4_cortex_exc.params.density": 1000.0,

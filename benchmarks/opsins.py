@@ -35,19 +35,19 @@ _IN_CLEO = """
 import sys
 import brian2 as b2, cleo, numpy as np
 b2.prefs.codegen.target = "numpy"
-b2.defaultclock.dt = 0.01 * b2.ms
+b2.defaultclock.dt = 0.02 * b2.ms
 path, name, held_mv = sys.argv[1], sys.argv[2], float(sys.argv[3])
 flux, opsin = np.load(path), getattr(cleo.opto, name)()
 model = opsin.model.replace("IOPTO_VAR_NAME_post", "current").replace("V_VAR_NAME_post", "held")
-model = model.replace("(clock-driven)", "").replace("(summed)", "")
+model = model.replace("(clock-driven)", "").replace("(summed)", "").replace("phi_pre", "phi")
 shown = b2.TimedArray(flux / b2.cm**2 / b2.second, b2.ms)
 cells = b2.NeuronGroup(
     flux.shape[1],
-    model + "\\nphi_pre : 1 / second / meter**2\\ndcharge/dt = current : coulomb",
+    model + "\\nphi : 1 / second / meter**2\\ndcharge/dt = current : coulomb",
     method="rk4",
     namespace={**opsin.params, "held": held_mv * b2.mV, "shown": shown},
 )
-cells.run_regularly("phi_pre = shown(t, i)", b2.ms)
+cells.run_regularly("phi = shown(t, i)", b2.ms)
 opsin.init_syn_vars(cells)
 cells.rho_rel = 1
 charges = b2.StateMonitor(cells, "charge", True, dt=b2.ms)

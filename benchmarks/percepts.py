@@ -1,4 +1,4 @@
-"""The whole chain on `small`, for 100 photographs that nothing in it has seen."""
+"""The whole chain, for 100 photographs that nothing in it has seen."""
 
 import argparse
 from functools import partial
@@ -8,7 +8,6 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.common import column_errors, median_ms, on_leds, print_table, ratio_of_means
-from benchmarks.encoder import shared_encoder
 from benchmarks.site import Site
 from decoder.proportional import Proportional
 from encoder.likeness import column_correlations, correlations
@@ -49,7 +48,7 @@ def _timings(site: Site, paths: list[Path], python_ms: float) -> None:
 
 
 def measure(site: Site, paths: list[Path], *, timed: bool) -> None:
-    state = site.made("pathways", "standard", encoder=shared_encoder(site)["name"])
+    state = site.made("pathways", "standard")
     engine, decoder = (
         NativeEngine(setup := site.open_setup()),
         site.open_decoder("standard-instant"),
@@ -120,8 +119,9 @@ def main() -> None:
     parser.add_argument("photographs", type=Path, help="a folder of PNG files")
     parser.add_argument("--home", type=Path, required=True)
     parser.add_argument("--times", action="store_true", help="measure those instead")
+    parser.add_argument("--setup", default="implant")
     options = parser.parse_args()
-    with Site(options.home.resolve(), "small") as site:
+    with Site(options.home.resolve(), options.setup) as site:
         measure(site, sorted(options.photographs.glob("*.png")), timed=options.times)
 
 

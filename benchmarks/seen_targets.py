@@ -21,11 +21,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photographs", type=Path, help="a folder of PNG files")
     parser.add_argument("--home", type=Path, required=True)
+    parser.add_argument("--setup", default="implant")
     options = parser.parse_args()
-    optoscribe(options.home, "prepare", "--full")
-    with Site(options.home.resolve(), "small") as site:
+    optoscribe(options.home, "prepare", "--setup", options.setup)
+    with Site(options.home.resolve(), options.setup) as site:
         engine = NativeEngine(setup := site.open_setup())
-        decoders = {kind: site.open_decoder(f"{kind}-full") for kind in ("optimised", "instant")}
+        decoders = {kind: site.open_decoder(f"{kind}-starter") for kind in ("optimised", "instant")}
     paths, eye = sorted(options.photographs.glob("*.png"))[-_RESERVED:], Eye(engine)
     shown = np.array([np.asarray(Image.open(path)) / 255 for path in paths])
     targets_hz = eye.rates_hz(shown, SEEN_TRIALS, seed=0, stream="target").mean(1)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.common import TWO_MM, print_table
+from benchmarks.common import TWO_MM, print_table, with_margin
 from decoder.estimates import estimate
 from simulation.engines.base import Engine
 from simulation.engines.native import NativeEngine
@@ -45,7 +45,7 @@ def main() -> None:
     )
     rows = []
     for drive, *own in zip(drives, *both, strict=True):
-        found = [f"{e['mean']:.2f} ± {e['ci95'][1] - e['mean']:.2f}" for e in map(estimate, own)]
+        found = [with_margin(estimate(each), 2) for each in own]
         rows.append(
             [drive, f"{setup.meter.power(blue(setup.spec, drive))['warming_c']:.2f}", *found]
         )

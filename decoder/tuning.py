@@ -41,12 +41,13 @@ class OrientationReadout:
         return np.asarray((self._cells > 0) & (True if region is None else region.ravel() != 0))
 
     def decoded_deg(self, maps_hz: np.ndarray, region: np.ndarray | None = None) -> np.ndarray:
-        """The population vector. Uniform activity adds nothing, whichever columns are commoner."""
+        """The peak of a cosine fitted to the cells' rates, so commoner columns do not pull it."""
         used = self._used(region)
-        arrows, cells = np.exp(2j * np.radians(self._preferred_deg[used])), self._cells[used]
-        arrows -= arrows @ cells / max(cells.sum(), 1)
-        vector = maps_hz.reshape(len(maps_hz), -1)[:, used] @ arrows
-        return np.asarray(np.degrees(np.angle(vector)) / 2 % 180)
+        twice_rad = 2 * np.radians(self._preferred_deg[used])
+        terms = np.stack([np.ones_like(twice_rad), np.cos(twice_rad), np.sin(twice_rad)])
+        moments = terms @ maps_hz.reshape(len(maps_hz), -1)[:, used].T
+        _, cosine, sine = np.linalg.lstsq(terms * self._cells[used] @ terms.T, moments)[0]
+        return np.asarray(np.degrees(np.arctan2(sine, cosine)) / 2 % 180)
 
     def tuning(
         self, maps_hz: np.ndarray, orientation_deg: float, region: np.ndarray | None = None

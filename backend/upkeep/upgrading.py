@@ -11,6 +11,7 @@ from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connection
 
 from backend import RELEASE
+from backend.decoders.models import DecoderRow, Training
 from backend.experiments.models import Pattern
 from backend.experiments.rescoring import rescore
 from backend.setups import building, cortices
@@ -19,6 +20,7 @@ from backend.storage import home
 from backend.targets.models import Target, checksum_of
 from backend.upkeep import rows
 from backend.upkeep.backups import keep_way_back
+from decoder.kinds import ANTOLIK
 from decoder.target_kinds import TargetKind, likely_kind
 from decoder.upgrading import upgrade_file
 from learning.upgrading import upgrade_chunk
@@ -110,6 +112,17 @@ def _share_cortex(setup: SetupRow) -> None:
             cortices.store_model(setup, model)
 
 
+def _free_reserved_name() -> None:
+    """Before 0.6.0, a member's decoder or training could be called `antolik`."""
+    for model in (DecoderRow, Training):
+        for row in model.objects.filter(name=ANTOLIK.name).exclude(kind=ANTOLIK.name):
+            before, row.name = row.name, f"{ANTOLIK.name}-own"
+            if isinstance(row, DecoderRow) and not row.path.exists():
+                with suppress(FileNotFoundError):
+                    row.path.with_stem(before).rename(row.path)
+            row.save(update_fields=["name"])
+
+
 def upgrade() -> None:
     with home.lock(settings.HOME, "migrate"):
         if rows.is_behind(DEFAULT_DB_ALIAS):
@@ -123,6 +136,7 @@ def upgrade() -> None:
                     f"Upgrading. The lab as it was is kept in {keep_way_back()}.", file=sys.stderr
                 )
             rows.migrate(DEFAULT_DB_ALIAS)
+        _free_reserved_name()
         for setup in SetupRow.objects.filter(needs_upgrade=True):
             print(f"Upgrading the files and scores of setup {setup}.", file=sys.stderr)
             _upgrade_files(setup)

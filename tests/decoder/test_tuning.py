@@ -23,10 +23,10 @@ def test_a_known_tuning_is_read_back(small_engine, angle_deg, depth):
     readout = OrientationReadout(setup := small_engine.setup)
     tuning = readout.tuning(tuned_map(setup, angle_deg, depth), angle_deg)
     assert tuning.selectivity == pytest.approx(0.955 * depth, rel=0.03)  # the mean within 15°
-    assert tuning.angle_error_deg < 3
+    assert tuning.angle_error_deg < 0.5
     assert abs(wrapped_deg(tuning.decoded_deg - angle_deg)) == tuning.angle_error_deg
     expected_hz = 10 + 10 * depth * np.cos(2 * np.radians(OFFSETS_DEG))
-    np.testing.assert_allclose(tuning.curve_hz[0], expected_hz, atol=0.5)
+    np.testing.assert_allclose(tuning.curve_hz[0], expected_hz, atol=depth)  # classes fill unevenly
     across = readout.tuning(tuned_map(setup, angle_deg, depth), angle_deg + 90)
     assert across.selectivity == pytest.approx(-tuning.selectivity)
 
@@ -39,7 +39,7 @@ def test_silence_and_a_lone_bin_give_numbers_and_angles_average_on_the_circle(sm
             np.isfinite(part).all() for part in readout.tuning(np.zeros((2, 80, 80)), 0, own)
         )
     pair = [readout.tuning(tuned_map(setup, angle, 1), 0) for angle in (10, 170)]
-    assert abs(wrapped_deg(summarised([pair])["decoded_deg"])) < 3
+    assert abs(wrapped_deg(summarised([pair])["decoded_deg"])) < 0.5
     assert summarised([pair[:1], pair[1:]])["decoded_deg"] is None
 
 

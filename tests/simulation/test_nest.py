@@ -101,7 +101,7 @@ def test_currents_reach_nest_on_time_across_its_requests():
 
 @pytest.mark.parametrize("reversal_mv", [-69.5, 0])
 def test_a_conductance_acts_on_a_cell_as_in_nest(reversal_mv):
-    """It comes and goes, across two of NEST's requests, beside a current that alone would fire it."""
+    """It comes and goes across two of NEST's requests, beside a steady current."""
     ns = np.outer(np.arange(700) % 90 < 50, np.geomspace(0.5, 40, 12)).astype(np.float32)
     opened = Opened(np.float32(250 if reversal_mv else 40) + ns * np.float32(reversal_mv), ns)
     parts = [Opened(*pair) for pair in zip(*(np.split(own, 14) for own in opened), strict=True)]

@@ -17,9 +17,9 @@ from simulation.trials import Spikes
 
 #: What Cleo 0.20.0 gives under the step, at each of the fluxes, by `benchmarks.opsins`.
 CLEOS_PEAKS_PA = {
-    "chr2": [],
-    "vf-chrimson": [],
-    "gtacr2": [],
+    "chr2": [0.9494, 8.404, 49.15, 109.5, 126.9],
+    "vf-chrimson": [4.929, 46.36, 300.7, 694.6, 805.5],
+    "gtacr2": [62.25, 319.6, 571.4, 629, 635.9],
 }
 OWN = asdict(OPSINS["gtacr2"]) | {"name": "Mine"}
 

@@ -99,7 +99,10 @@ def test_the_share_that_reaches_the_cells_is_the_same_at_any_pitch_and_size(smal
         for pitch in (30, 48, 100, 240)
         for size in (10, 25, pitch)
     ]
-    assert 0.55 < min(shares) <= max(shares) < 1.1 * min(shares)
+    np.testing.assert_allclose(shares[2::3], 0.6, rtol=0.01)  # filled
+    np.testing.assert_allclose(
+        shares, shares[2], rtol=0.1
+    )  # few cells lie under small, sparse LEDs
     assert share_at_cells(cortex, PRESETS["small"]) > 2 * max(shares)
 
 

@@ -54,6 +54,9 @@ def contents(site, *, with_vision=True):
     assert site.get("experiments/1/spikes/")
     counted = ("targets", "experiments", "datasets", "decoders", "trainings", "recordings", "bin")
     arrays["counts"] = np.array([site.get(f"{route}/")["count"] for route in counted])
+    # The preparation of an older lab's setup goes on to add this one.
+    kinds = [decoder["kind"] for decoder in site.get("decoders/")["results"]]
+    arrays["counts"][counted.index("decoders")] = len(kinds) - kinds.count("antolik")
     return arrays
 
 
