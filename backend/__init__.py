@@ -1,3 +1,3 @@
 """The site: storage, accounts, the job queue, the API and the commands."""
 
-RELEASE = "0.5.0"
+RELEASE = "0.6.0"

@@ -1,6 +1,7 @@
 """A differentiable model of what a pattern evokes, fitted on simulated trials."""
 
 import math
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
@@ -12,6 +13,7 @@ from torch.nn import functional
 from learning.allocation import reuse_freed_memory
 from learning.weights import WithFixedArrays, tensors_of
 from simulation.maps import COLUMN_SIGMA_UM, Grid, sampling_matrix
+from simulation.parallel import in_threads
 from simulation.prosthesis.opsins import CHRIMSON_R
 from simulation.prosthesis.optics import Optics
 from simulation.setups import Setup
@@ -21,6 +23,7 @@ _HALF_FLUXES = (8e15, 4e16)
 #: Interneurons rest near their threshold, so far dimmer light tells on them.
 _INTERNEURON_HALF_FLUXES = (1e15, *_HALF_FLUXES)
 _FLUX_UNIT = 1e16
+_FEWEST_PER_THREAD = 4
 _PATCH_UM = 120.0
 _FIELDS, _TRAITS, _WIDTH, _CHANNELS = 6, 6, 24, 24
 
@@ -34,18 +37,23 @@ class Prediction(NamedTuple):
     column_variance: Tensor  # and its variance between trials, in Hz²
 
 
+def _on_processor(carry: Callable[[np.ndarray], np.ndarray], batch: Tensor) -> Tensor:
+    threads = max(min(torch.get_num_threads(), len(batch) // _FEWEST_PER_THREAD), 1)
+    parts = in_threads(carry, np.array_split(batch.numpy(force=True), threads), threads)
+    return torch.from_numpy(np.concatenate(list(parts))).to(batch.device)
+
+
 class _Optics(torch.autograd.Function):
-    """The setup's own optics, which run on the processor."""
+    """The setup's own optics."""
 
     @staticmethod
     def forward(ctx: Any, patterns: Tensor, optics: Optics) -> Tensor:
         ctx.optics = optics
-        return torch.from_numpy(optics.flux(patterns.numpy(force=True))).to(patterns.device)
+        return _on_processor(optics.flux, patterns)
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        by_led = ctx.optics.transposed(gradients[0].numpy(force=True))
-        return torch.from_numpy(by_led).to(gradients[0].device), None
+        return _on_processor(ctx.optics.transposed, gradients[0]), None
 
 
 class _Drive(WithFixedArrays):

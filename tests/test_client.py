@@ -37,7 +37,7 @@ def test_the_docs_examples_run_with_the_client_installed_alone(site, tmp_path):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/client.md").read_text(), re.DOTALL)
     token = site.api.headers["Authorization"].removeprefix("Token ")
     done = subprocess.run(
-        [python, "-I", "-c", "".join(examples).replace('"small"', '"tiny"')],
+        [python, "-I", "-c", "".join(examples).replace('"implant"', '"tiny"')],
         cwd=tmp_path,
         env={**os.environ, "OPTOSCRIBE_URL": site.url, "OPTOSCRIBE_TOKEN": token},
         capture_output=True,

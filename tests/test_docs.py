@@ -29,7 +29,7 @@ def run(code, folder, **environment):
 def test_the_api_example(site, tmp_path):
     np.save(tmp_path / "target.npy", np.full((24, 24), 12.0))
     token = site.api.headers["Authorization"].removeprefix("Token ")
-    printed = run(API.replace('"small"', '"tiny"'), tmp_path, SITE=site.url, TOKEN=token)
+    printed = run(API.replace('"implant"', '"tiny"'), tmp_path, SITE=site.url, TOKEN=token)
     assert [line.split()[0] for line in printed[:5]] == list("01234")
     assert printed[5] == "(1, 5, 24, 24)"
 

@@ -144,7 +144,7 @@ class Experiment(Resumable, Kept):
     def light_used(self) -> dict[str, float]:
         """Over all its targets so far. It is empty until that is known."""
         if self.scores:
-            return dict(self.scores["light"])
+            return dict(self.scores.get("light", {}))
         pattern = self.decoder_kind == OWN_LIGHT and self.entries.all()[0].pattern
         return pattern.light if pattern else {}
 

@@ -129,7 +129,7 @@ class ConventionalOptics(Optics):
 
     def flux(self, patterns: np.ndarray) -> np.ndarray:
         flat = patterns.astype(np.float32, copy=False).reshape(len(patterns), -1)
-        return np.array([self.matrix @ pattern for pattern in flat])
+        return np.ascontiguousarray((self.matrix @ flat.T).T)
 
     def transposed(self, values: np.ndarray) -> np.ndarray:
         return self._as_patterns(np.ascontiguousarray(values @ self.matrix))

@@ -121,9 +121,12 @@ class Prosthesis:
         return np.asarray(self.optics[0].flux(pattern[None])[0])
 
     def fluxes(self, drives: np.ndarray) -> np.ndarray:
-        """From a light's (frame, colour, row, column) to (colour, frame, cell)."""
+        """From a light's (frame, colour, row, column) to (colour, frame, cell).
+
+        Frames go one by one, so that a frame's rounding cannot depend on how a run is cut.
+        """
         pairs = zip(self.optics, drives.swapaxes(0, 1), strict=False)
-        return np.array([optics.flux(patterns) for optics, patterns in pairs])
+        return np.array([[optics.flux(one[None])[0] for one in frames] for optics, frames in pairs])
 
     def felt_flux(self, drives: np.ndarray) -> np.ndarray:
         """Each opsin feels every colour, by its spectrum. Shaped (opsin, frame, cell)."""

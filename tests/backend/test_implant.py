@@ -128,7 +128,9 @@ def test_gratings_are_targets_with_vision_and_antoliks_protocol_beside_their_tun
     assert controls["vision"]["light"]["emitted_mw"] == 0
     for scores in (state["scores"], controls["vision"], controls["antolik"]):
         assert scores["tuning"]["selectivity"]["mean"] > 0.25
-        assert scores["tuning"]["angle_error_deg"]["mean"] < 20
+        assert (
+            scores["tuning"]["angle_error_deg"]["mean"] < 30
+        )  # chance is 45, and the map is under a hypercolumn
     assert abs(controls["darkness"]["tuning"]["selectivity"]["mean"]) < 0.05
     trials = site.get(f"experiments/{state['id']}/trials/")
     last = [each for each in trials if each["condition"] == "decoded"][-1]

@@ -95,11 +95,11 @@ def test_blue_light_on_gtacr2_halves_the_resting_activity_within_the_limit_on_wa
 
 
 def test_two_colours_give_the_same_spikes_however_the_run_is_cut(two):
-    drives = np.random.default_rng(0).random((6, 2, 24, 24)) * [[[[0.3]], [[0.02]]]]
+    drives = np.random.default_rng(0).random((20, 2, 24, 24)) * [[[[0.3]], [[0.02]]]]
     drives[0], drives[1, 0] = 0, 0
     whole, cut = (NativeEngine(two).start([1]) for _ in range(2))
-    parts = Spikes.joined([cut.advance(Light(frame[None], 17))[0] for frame in drives])
-    (spikes,) = whole.advance(Light(drives, 17))
+    parts = Spikes.joined([cut.advance(Light(frame[None], 7))[0] for frame in drives])
+    (spikes,) = whole.advance(Light(drives, 7))
     assert sorted(zip(*parts, strict=True)) == sorted(zip(*spikes, strict=True))
 
 

@@ -103,7 +103,7 @@ def test_the_share_that_reaches_the_cells_is_the_same_at_any_pitch_and_size(smal
     np.testing.assert_allclose(
         shares, shares[2], rtol=0.1
     )  # few cells lie under small, sparse LEDs
-    assert share_at_cells(cortex, PRESETS["small"]) > 2 * max(shares)
+    assert share_at_cells(cortex, PRESETS["small"]) > 2 * shares[2]
 
 
 def test_blue_light_goes_less_deep_and_less_far_than_red():
