@@ -34,7 +34,7 @@ NUMBERS: dict[str, tuple[str, float, float]] = {
     "efficiency": ("Share of the LEDs' power that is light", 0.001, 1),
     "gap_um": ("Gap from the surface, µm", 0, 500),
     "expressing": ("Share of cells that express", 0.01, 1),
-    "expression_spread": ("Spread of expression (lognormal sigma)", 0, 2),
+    "expression_spread": ("Spread of expression", 0, 2),
     "map_bins": ("Map bins per side", 12, 256),  # SSIM needs more bins than its window of 11
     "bin_um": ("Side of a bin, µm", 10, 400),
     "blank_ms": ("Blank, ms", 100, 2000),  # trials share one warm state, and need this long to part

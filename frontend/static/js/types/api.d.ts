@@ -64,7 +64,7 @@ declare namespace Api {
     expression_spread: number;
   }
   interface Colour { opsin: string; wavelength_nm: number; irradiance_mw_per_mm2: number }
-  interface LightFacts { convention: string; colours: Colour[]; max_warming_c: number | null; mozaik_misfit: string }
+  interface LightFacts { convention: string; colours: Colour[]; max_warming_c: number | null; white_drive: number; mozaik_misfit: string }
   interface Setup extends Named {
     settings: Settings;
     light: LightFacts;

@@ -1,4 +1,4 @@
-// Choosing among a setup's prepared decoders, and those that the lab trained or uploaded.
+// Choosing among a setup's prepared decoders, and the others that it has.
 
 import { element } from "../../shared/core/dom.js";
 import { around, byId, find, findAll, selectById } from "../../shared/core/find.js";
@@ -54,7 +54,7 @@ export class DecoderPicker {
    */
   offer(setup) {
     const [before, other] = [this.value, this.#stored.value];
-    this.#byKind = setup.default_decoders;
+    this.#byKind = Object.fromEntries(Object.entries(setup.default_decoders).filter(([kind]) => this.#radios.some(({ value }) => value === kind)));
     const others = setup.decoders.filter(({ name }) => !Object.values(this.#byKind).includes(name)).reverse();
     if (String(others.map(({ name }) => name)) !== String([...this.#stored.options].map(({ value }) => value))) {
       this.#stored.replaceChildren(...others.map((each) => element("option", { value: each.name }, decoderLabel(each))));

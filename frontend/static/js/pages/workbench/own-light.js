@@ -17,10 +17,12 @@ export class OwnLightDialog {
   #sending = new AbortController();
 
   /**
+   * @param {Api.Setup} setup
    * @param {() => Api.Named | undefined} selectedTarget
    * @param {(experiment: Api.Experiment) => void} onStarted
    */
-  constructor(selectedTarget, onStarted) {
+  constructor(setup, selectedTarget, onStarted) {
+    inputOf(this.#form, "drive").valueAsNumber = setup.light.white_drive;
     offerDialog("own-light", () => this.#open(selectedTarget()));
     this.#dialog.onclose = () => this.#sending.abort();
     this.#form.onchange = ({ target }) => {

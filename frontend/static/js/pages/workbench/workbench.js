@@ -140,7 +140,7 @@ async function onSetup(setup) {
     new UploadDialog(setup, ({ id }) => onMade([id]));
     offerGratings(start.setup, onMade);
     offerBatch(() => latestSetup, request);
-    new OwnLightDialog(() => picker.selected, onStarted);
+    new OwnLightDialog(setup, () => picker.selected, onStarted);
     for (const name of ["upload", "gratings", "own-light"]) buttonById(`open-${name}`).disabled = false;
     const asked = restoreChoices();
     const known = [...Object.keys(setup.default_decoders), ...setup.decoders.map(({ name }) => name)];
