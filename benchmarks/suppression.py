@@ -37,7 +37,7 @@ def rates_hz(engine: Engine, drives: list[float], trials: int) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=4, help="in NEST; native has ten times more")
-    trials, drives = parser.parse_args().trials, [0, 0.03, 0.1]
+    trials, drives = parser.parse_args().trials, [0, 0.15]
     setup = Setup.build(with_gtacr2(TWO_MM))
     both = (
         rates_hz(NativeEngine(setup), drives, 10 * trials),

@@ -22,7 +22,7 @@ from simulation.engines.registry import DEFAULT_ENGINE, find_engine
 from simulation.setups import Setup
 from simulation.spec import PRESETS
 
-_RESERVED, _TRIALS, _PATTERNS = 100, 3, 6300
+_RESERVED, _TRIALS = 100, 3
 
 
 def _row(engine: Engine, name: str, targets_hz: np.ndarray, patterns: np.ndarray) -> list[object]:
@@ -39,15 +39,21 @@ def main() -> None:
     parser.add_argument("photographs", type=Path, help="a folder of PNG files")
     parser.add_argument("--keep", type=Path, required=True)
     parser.add_argument("--setup", choices=PRESETS, default="implant")
+    parser.add_argument("--patterns", type=int, default=6300, help="a fifth are held out")
     options = parser.parse_args()
     setup, paths = (
         Setup.build(spec := PRESETS[options.setup]),
         sorted(options.photographs.glob("*.png")),
     )
-    engine, folder = find_engine(DEFAULT_ENGINE).create(setup), options.keep / setup.fingerprint
+    engine, folder = (
+        find_engine(DEFAULT_ENGINE).create(setup),
+        options.keep / f"{setup.fingerprint}-{options.patterns}",
+    )
     seen = (np.asarray(Image.open(path)) / 255 for path in paths[:-_RESERVED])
     count = recipes.store_pictures(pairs := folder / "pairs", seen, spec.led_count)
-    recipes.generate(pairs, recipes.Recipe(_PATTERNS, pictures=count), engine, lambda _: None)
+    recipes.generate(
+        pairs, recipes.Recipe(options.patterns, pictures=count), engine, lambda _: None
+    )
     shown = spec.white_drive * photograph_patterns(paths[-_RESERVED:], spec.leds)
     targets_hz, rows = engine.rates_hz(shown, seed=0, stream="target")[:, 0], []
     for kind in THESIS:

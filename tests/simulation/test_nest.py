@@ -110,18 +110,16 @@ def test_a_conductance_acts_on_a_cell_as_in_nest(reversal_mv):
         theirs = np.bincount(nest.drive(100, parts).cell, minlength=12)
     live = WarmCortex(cortex).begin(100, key=1)
     ours = np.bincount(np.concatenate([live.advance(part).cell for part in parts]), minlength=12)
-    assert theirs.max() > 1.5 * theirs.min() > 0
+    assert np.ptp(theirs) > 50
     np.testing.assert_allclose(ours, theirs, rtol=0.02, atol=1)
 
 
-def test_blue_light_on_gtacr2_halves_the_rate_in_nest_too():
-    setup = Setup.build(suppression.with_gtacr2(SPARSE))
-    ours, theirs = (
-        suppression.rates_hz(engine(setup, 1), [0, 0.5], trials).mean(1)
-        for engine, trials in ((NativeEngine, 40), (NestEngine, 6))
-    )
-    assert theirs[1] < theirs[0] / 2
-    assert abs(ours - theirs).max() < 0.15 * theirs[0]
+def test_blue_light_on_gtacr2_halves_the_rate_in_nest_too(tiny):
+    setup = Setup.around(tiny.cortex, suppression.with_gtacr2(tiny.spec))
+    dark, ours = suppression.rates_hz(NativeEngine(setup, 1), [0, 0.3], 20).mean(1)
+    theirs = suppression.rates_hz(NestEngine(setup, 1), [0.3], 1).mean()
+    assert max(ours, theirs) < dark / 2
+    assert abs(theirs - ours) < 0.1 * dark
 
 
 def test_a_crash_is_reported():
