@@ -200,6 +200,13 @@ def ensure_preparing(setup: SetupRow, by: User | None) -> None:
         start_preparing(setup, by)
 
 
+def complete_earlier_setups() -> None:
+    """Those that a release before 0.6.0 prepared lack one decoder, which takes seconds."""
+    prepared = SetupRow.objects.filter(decoders__name=INSTANT.name_at(schedule.STARTER))
+    for setup in prepared.exclude(decoders__name=ANTOLIK.name):
+        ensure_preparing(setup, None)
+
+
 def ready_decoder(setup: SetupRow, name: str, by: User) -> DecoderRow:
     """For a request, which cannot wait for it to be fitted."""
     if (stored := find_decoder(setup, name)) is None:

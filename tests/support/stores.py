@@ -18,6 +18,9 @@ from benchmarks.site import Site, npy, optoscribe
 FOLDER, SETUP = Path(__file__).parents[1] / "stores", "speck"
 _SETTINGS = {"sheet_um": 500, "density_per_mm2": 200, "led_count": 12, "map_bins": 12}
 _SETTINGS |= {"trial_ms": 50, "light_on_ms": 10, "light_off_ms": 40, "blank_ms": 100}
+_SETTINGS |= {"expressing": 0.8, "expression_spread": 0.2, "led_size_um": 25}
+#: It keeps the store under 1 MB.
+_NARROW_LIGHT = {"table": [[0.07, 0], [0.05, 0]], "depth_um": [100, 400], "radius_um": [0, 30]}
 _PICTURE = np.tri(12)
 #: Most of a store is numbers of four bytes.
 _FOR_FLOATS = {"id": lzma.FILTER_LZMA2, "preset": 6 | lzma.PRESET_EXTREME, "lc": 2, "lp": 2}
@@ -69,6 +72,7 @@ def _fill(site):
     site.made("pathways", "first", encoder="first", scenes=32)
     files = {"file": ("Picture.npy", npy(_PICTURE))}
     site.api.post("percepts/", data={"setup": SETUP, "trials": 1}, files=files).raise_for_status()
+    site.api.post("targets/grating/", json={"setup": SETUP, "orientation_deg": 30, "trials": 1})
     site.api.delete(f"targets/{site.upload('Binned.npy', npy(9 * _PICTURE)).json()['id']}/")
 
 
@@ -80,7 +84,9 @@ def main():
         home.mkdir()
         (home / "secret_key").write_text("This lab is a test, and has no secret.")
         flags = (f"--{name.replace('_', '-')}={value}" for name, value in _SETTINGS.items())
-        optoscribe(home, "addsetup", SETUP, *flags)
+        np.savez(table := Path(temporary, "table.npz"), **_NARROW_LIGHT)
+        more = "--opsins", "chrimsonr", "gtacr2", "--light-table", table
+        optoscribe(home, "addsetup", SETUP, *flags, *more)
         optoscribe(home, "prepare", "--setup", SETUP)
         with Site(home, SETUP) as site:
             _fill(site)

@@ -8,7 +8,7 @@ from django.core.management import CommandError, CommandParser
 from django.db import connection
 
 from backend.accounts.membership import invite_first_administrator
-from backend.fitting.preparation import start_preparing
+from backend.fitting.preparation import complete_earlier_setups, start_preparing
 from backend.jobs.supervisor import Supervisor
 from backend.management.base import StoreCommand
 from backend.mozaik.checkup import queue_checkup
@@ -75,6 +75,7 @@ class Command(StoreCommand):
         site = settings.PUBLIC_URL or f"http://{names[0]}:{listener.getsockname()[1]}"
         if not SetupRow.objects.filter(name=options["setup"]).exclude(KEPT).exists():
             start_preparing(SetupRow.named(options["setup"]), None)
+        complete_earlier_setups()
         queue_checkup()
 
         server, others = web_server(), [listener.fileno()] * (options["processes"] - 1)
