@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.common import TWO_MM, print_table, with_margin
+from benchmarks.common import print_table, with_margin
 from decoder.estimates import estimate
 from simulation.engines.base import Engine
 from simulation.engines.native import NativeEngine
@@ -38,7 +38,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=4, help="in NEST; native has ten times more")
     trials, drives = parser.parse_args().trials, [0, 0.15]
-    setup = Setup.build(with_gtacr2(TWO_MM))
+    setup = Setup.build(with_gtacr2(SetupSpec(sheet_um=1200, led_count=32, map_bins=32)))
     both = (
         rates_hz(NativeEngine(setup), drives, 10 * trials),
         rates_hz(NestEngine(setup, 1), drives, trials),

@@ -1,6 +1,7 @@
 """The thesis's networks on a preset, with no site, so that it runs on a bare machine with a GPU.
 
-The targets and scores are as in `benchmarks.decoders`. It follows OPTOSCRIBE_COMPUTE, and resumes.
+The targets are as in `benchmarks.decoders`, with one trial of each pattern.
+It follows OPTOSCRIBE_COMPUTE, and resumes.
 """
 
 import argparse
@@ -22,12 +23,12 @@ from simulation.engines.registry import DEFAULT_ENGINE, find_engine
 from simulation.setups import Setup
 from simulation.spec import PRESETS
 
-_RESERVED, _TRIALS = 100, 3
+_RESERVED = 100
 
 
 def _row(engine: Engine, name: str, targets_hz: np.ndarray, patterns: np.ndarray) -> list[object]:
     setup, tally = engine.setup, Tally(grid := engine.setup.spec.grid)
-    evoked_hz = engine.rates_hz(patterns, _TRIALS, seed=0, stream="verification")
+    evoked_hz = engine.rates_hz(patterns, seed=0, stream="verification")
     for index, pair in enumerate(zip(targets_hz, evoked_hz, strict=True)):
         tally.add(index, *pair, score_trials(*pair, grid, targets_hz.mean(0)))
     light = {"mean_drive": patterns.mean(), "warming_c": setup.meter.held_warming_c(patterns).max()}
@@ -40,6 +41,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, required=True)
     parser.add_argument("--setup", choices=PRESETS, default="implant")
     parser.add_argument("--patterns", type=int, default=6300, help="a fifth are held out")
+    parser.add_argument("--kinds", nargs="+", choices=THESIS, default=list(THESIS))
     options = parser.parse_args()
     setup, paths = (
         Setup.build(spec := PRESETS[options.setup]),
@@ -56,7 +58,7 @@ def main() -> None:
     )
     shown = spec.white_drive * photograph_patterns(paths[-_RESERVED:], spec.leds)
     targets_hz, rows = engine.rates_hz(shown, seed=0, stream="target")[:, 0], []
-    for kind in THESIS:
+    for kind in options.kinds:
         if not (path := folder / f"{kind}.safetensors").exists():
             course = Course(
                 [pairs], KINDS[kind].preset, folder / kind, lambda *_: None, choose_device("auto")
