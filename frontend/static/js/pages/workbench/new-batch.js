@@ -19,8 +19,9 @@ const numbersIn = (text) => text.split(text.includes(".") ? /[\s,;]+/ : /,?\s+|;
 export function offerBatch(setup, request) {
   offerDialog("new-batch", () => {
     const { decoders, default_decoders: prepared } = setup();
+    const usual = Object.values(prepared).filter((name) => name !== prepared.antolik); // which suits only gratings
     const boxes = decoders.map((decoder) => {
-      const box = element("input", { type: "checkbox", name: "decoders", value: decoder.name, checked: Object.values(prepared).includes(decoder.name) });
+      const box = element("input", { type: "checkbox", name: "decoders", value: decoder.name, checked: usual.includes(decoder.name) });
       return element("label", { className: "row" }, box, decoderLabel(decoder));
     });
     byId("batch-decoders").replaceChildren(...boxes);
