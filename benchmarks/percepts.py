@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.common import column_errors, median_ms, on_leds, print_table, ratio_of_means
+from benchmarks.common import column_errors, median_ms, print_table, ratio_of_means
 from benchmarks.site import Site
 from decoder.proportional import Proportional
 from encoder.likeness import column_correlations, correlations
@@ -15,7 +15,6 @@ from encoder.pathways import Pathway
 from encoder.reader import covered
 from encoder.sessions import on_screen
 from simulation.engines.native import NativeEngine
-from simulation.samples import SEEN_TRIALS
 from simulation.vision.eye import Eye
 
 _RESERVED, _TUNED_ON, _AVERAGED = 100, 12, 4
@@ -63,14 +62,14 @@ def measure(site: Site, paths: list[Path], *, timed: bool) -> None:
     if timed:
         python_ms = median_ms(lambda picture: decoder.decode(predict(picture[None])), shown)
         return _timings(site, paths[-_RESERVED:], python_ms)
-    seen_hz = Eye(engine).rates_hz(shown, 2 * SEEN_TRIALS, seed=0, stream="target")
+    seen_hz = Eye(engine).rates_hz(shown, 2 * _AVERAGED, seed=0, stream="target")
     first_hz, second_hz = (half.mean(1) for half in np.split(seen_hz, 2, 1))
     predicted_hz = predict(shown)
     ours, theirs = (
         column_correlations(spec.grid, own, first_hz) for own in (predicted_hz, second_hz)
     )
     print_table(
-        [f"r with a mean of {SEEN_TRIALS} trials: the prediction", "Another such mean", "Ratio"],
+        [f"r with a mean of {_AVERAGED} trials: the prediction", "Another such mean", "Ratio"],
         [[f"{ours.mean():.3f}", f"{theirs.mean():.3f}", ratio_of_means(ours, theirs)]],
     )
 
@@ -85,9 +84,8 @@ def measure(site: Site, paths: list[Path], *, timed: bool) -> None:
             _AVERAGED,
         ),
         "`proportional`": (tuned.decode(predicted_hz), _AVERAGED),
-        "the picture on the LEDs": (on_leds(shown, spec), _AVERAGED),
     }
-    evoked = {"vision itself": seen_hz[:, SEEN_TRIALS:]}
+    evoked = {"vision itself": seen_hz}
     evoked |= {
         name: engine.rates_hz(*light, seed=0, stream="verification")
         for name, light in lights.items()
@@ -95,12 +93,12 @@ def measure(site: Site, paths: list[Path], *, timed: bool) -> None:
     pictures = covered(np.array([on_screen(each, spec) for each in shown]), spec)
     found = {name: _identified(pathway, maps_hz, pictures) for name, maps_hz in evoked.items()}
     rows = []
-    for name, maps_hz in evoked.items():
+    for name in evoked:
         pairs = zip(found[name], found["vision itself"], strict=True)
         shares = [
             text for own, best in pairs for text in (f"{own.mean():.0%}", ratio_of_means(own, best))
         ]
-        rows.append([name, *shares, f"{score(first_hz[:, None], maps_hz).mean():.1f}"])
+        rows.append([name, *shares])
     print_table(
         [
             "Under",
@@ -108,7 +106,6 @@ def measure(site: Site, paths: list[Path], *, timed: bool) -> None:
             "Over vision",
             "By edges",
             "Over vision",
-            "One trial's error, Hz²",
         ],
         rows,
     )
