@@ -81,7 +81,7 @@ def test_prepare_skips_what_is_done_and_full_adds_a_decoder(home, brief_schedule
     assert optoscribe(home, "prepare", "--setup", "tiny").stderr == ""
     done = optoscribe(home, "prepare", "--setup", "tiny", "--full")
     assert "round 2" not in done.stderr
-    assert "instant-starter (id 3), optimised-full (id 4), instant-full (id 5)" in done.stdout
+    assert "instant-starter (id 4), optimised-full (id 5), instant-full (id 6)" in done.stdout
 
 
 def test_convert_gives_the_files_own_values(home, tmp_path):

@@ -114,7 +114,7 @@ def test_a_running_site_notices_damage_and_mends_it(home, brief_schedule):
         site.api.post("setups/tiny/prepare/")
         wait_for(lambda: site.get("setups/tiny/")["prepared"], 300, 0.5)
         assert decode("instant").status_code == 200
-        assert site.get(f"experiments/{earlier['id']}/")["decoder_name"] == "instant-starter-lost-3"
+        assert site.get(f"experiments/{earlier['id']}/")["decoder_name"] == "instant-starter-lost-4"
     optoscribe(home, "checkdata")
     assert "Traceback" not in site.log
 
