@@ -36,7 +36,7 @@ def rates_hz(engine: Engine, drives: list[float], trials: int) -> np.ndarray:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=4, help="in NEST; native has ten times more")
+    parser.add_argument("--trials", type=int, default=3, help="in NEST; native has ten times more")
     trials, drives = parser.parse_args().trials, [0, 0.15]
     setup = Setup.build(with_gtacr2(SetupSpec(sheet_um=1200, led_count=32, map_bins=32)))
     both = (

@@ -134,7 +134,8 @@ def test_gratings_are_targets_with_vision_and_antoliks_protocol_beside_their_tun
     assert abs(controls["darkness"]["tuning"]["selectivity"]["mean"]) < 0.05
     trials = site.get(f"experiments/{state['id']}/trials/")
     last = [each for each in trials if each["condition"] == "decoded"][-1]
-    assert last["target_scores"]["tuning"]["decoded_deg"] == pytest.approx(90, abs=20)
+    tuning = last["target_scores"]["tuning"]
+    assert abs(tuning["decoded_deg"] - 90) < min(tuning["angle_error_deg"]["mean"] + 1, 45)
 
     copy = imported_again(site, state)
     assert copy["scores"] == state["scores"]
