@@ -71,10 +71,10 @@ def test_what_a_release_stored_opens_whole(release, tmp_path, brief_schedule):
 
 def test_a_members_decoder_makes_way_for_a_built_in_one_of_its_name(tmp_path):
     stores.unpack("0.2.0", tmp_path)
-    (file,) = (home := tmp_path / "home").glob("setups/1/decoders/first.safetensors")
+    (file,) = (home := tmp_path / "home").glob("setups/1/decoders/proportional.safetensors")
     file.rename(file.with_stem("antolik"))
     with closing(sqlite3.connect(home / SQLITE)) as database, database:
-        database.execute("UPDATE setups_decoder SET name = 'antolik' WHERE name = 'first'")
+        database.execute("UPDATE setups_decoder SET name = 'antolik' WHERE kind = 'proportional'")
     np.save(tmp_path / "in.npy", REQUEST["targets_hz"])
     for name in ("antolik", "antolik-own"):
         options = ("--setup", stores.SETUP, "--decoder", name, "--out", tmp_path / f"{name}.npy")

@@ -39,6 +39,7 @@ def test_gratings_are_made_and_verified_under_a_limit_on_warming(page):
 
 
 def test_a_setup_like_another_gets_physical_light_and_marks_light_that_is_too_warm(page, site):
+    administrator = site.client_for("boss", administrator=True)
     page.goto("/setups/tiny/")
     page.get_by_role("link", name="Make one like it").click()
     expect(page.get_by_label("LEDs per side")).to_have_value("24")
@@ -62,10 +63,10 @@ def test_a_setup_like_another_gets_physical_light_and_marks_light_that_is_too_wa
         attach(page, "both.npy", npy(np.ones((2, 2, 12, 12)) * [[[[0.5]], [[1]]]]))
         page.get_by_role("button", name="Run it").click()
         expect(page.locator("#status")).to_have_text("done")
-        site.api.post("setups/coarse/cancel/")
+        administrator.post("setups/coarse/cancel/").raise_for_status()
     expect(page.locator("#warming .error")).to_contain_text("over the limit of 2 °C")
     expect(page.locator("#film-second-light figcaption")).to_contain_text("470 nm")
     assert np.min(plotted(page, "film-second-light", "plot.data[0].z")) == 1
     page.get_by_role("link", name="Gallery").click()
     expect(page.locator("article", has_text="both")).to_contain_text("too warm")
-    site.api.delete("setups/coarse/")
+    administrator.delete("setups/coarse/").raise_for_status()

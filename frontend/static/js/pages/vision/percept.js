@@ -65,7 +65,7 @@ function watch(id) {
     const rates = Object.entries(raw).map(([name, rows]) => ({ name, rows: chosenScale() === "rates_hz" ? rows : state.blurred_hz[name] }));
     const scale = rateScale(roundTop(rates.map(({ rows }) => (rows ? topRate(rows) : 0))));
     for (const { name, rows } of rates) show(name, rows, start.settings.bin_um, scale);
-    show("pattern", state.pattern, start.settings.led_pitch_um, lightScale(state.pattern));
+    show("pattern", state.pattern, start.settings.led_pitch_um, lightScale(state.pattern ?? []));
     for (const [name, rows] of Object.entries({ picture: state.picture, percept: state.percept, natural: state.natural_percept })) show(name, rows, PIXEL_UM, brightness(rows));
     showFacts(byId("likeness"), { "Under light": alike(state.percept_likeness), "Under vision": alike(state.natural_percept_likeness), Averaged: averaged(state) });
     byId("private-mark").hidden = !state.private;
