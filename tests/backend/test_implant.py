@@ -39,6 +39,8 @@ def imported_again(site, state):
 @pytest.fixture(scope="module")
 def two(site, tiny):
     """It needs only its cortex, so its preparation is stopped."""
+    # A worker that is frozen as it starts would keep the others from starting.
+    remove(site, played(site, drive=0, trials=1))
     with site.frozen_worker("training"):
         created(site.api.post("setups/", json={"name": "two", "like": "tiny", "settings": TWO}))
         state = played(site, setup="two", drive=0, trials=1)
