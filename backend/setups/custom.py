@@ -65,9 +65,7 @@ def check_free(name: str) -> None:
         )
 
 
-def _like(name: str | None, values: dict[str, Any]) -> tuple[SetupSpec, SetupRow | None]:
-    """A convention that is named alone has the intensity of the thesis's setups."""
-    name = name or ("small" if values.get("emitter") in ("point", "tile") else DEFAULT_SETUP)
+def _like(name: str) -> tuple[SetupSpec, SetupRow | None]:
     return (PRESETS[name], None) if name in PRESETS else ((row := SetupRow.named(name)).spec, row)
 
 
@@ -94,7 +92,7 @@ def create_setup(
 ) -> SetupRow:
     """Store a setup, by its changes to the one that it is like. Most are built later."""
     check_free(name)
-    before, row = _like(like, values)
+    before, row = _like(like or DEFAULT_SETUP)
     spec = before.changed(values)
     if row and row.has_own_light and spec.wavelengths_nm[0] == before.wavelengths_nm[0]:
         light = light or _own_light(row)

@@ -106,9 +106,10 @@ class Meter:
             prosthesis = replace(prosthesis, optics=optics)
         cells = cortex.cells[MAPPED]
         flux = prosthesis.fluxes(light.drives)[:, 0, cells].astype(float)
+        power, warming_map_c = self.power_and_map(light)
         return {
-            **self.power(light),
-            "warming_map_c": self.warming_c(light),
+            **power,
+            "warming_map_c": warming_map_c,
             "flux": flux if np.ndim(pattern) == 3 else flux[0],
             **{name: getattr(cortex, name)[cells] for name in ("x_um", "y_um", "depth_um")},
             "convention": spec.convention,
